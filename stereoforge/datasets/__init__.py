@@ -1,0 +1,1 @@
+"""Readers for public datasets in their official layouts. They only ever read."""

@@ -1,0 +1,1 @@
+"""Diffusion models that make new views along the baseline."""

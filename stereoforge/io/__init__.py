@@ -1,0 +1,1 @@
+"""Files: images, disparity maps, shards and models."""

@@ -1,0 +1,57 @@
+"""Convolution blocks that several networks are built from."""
+
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+def conv(inputs: int, outputs: int, stride: int = 1, *, dims: int = 2, activate: bool = True) -> nn.Sequential:
+    """A 3-wide convolution in 2 or 3 dimensions, with batch norm and ReLU."""
+    kind, norm = (nn.Conv2d, nn.BatchNorm2d) if dims == 2 else (nn.Conv3d, nn.BatchNorm3d)
+    layers = [kind(inputs, outputs, 3, stride, 1, bias=False), norm(outputs)]
+    return nn.Sequential(*layers, nn.ReLU(inplace=True)) if activate else nn.Sequential(*layers)
+
+
+class Residual(nn.Module):
+    def __init__(self, channels: int, dims: int = 2) -> None:
+        super().__init__()
+        self.body = nn.Sequential(conv(channels, channels, dims=dims), conv(channels, channels, dims=dims, activate=False))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return F.relu(x + self.body(x), inplace=True)
+
+
+class UNet(nn.Module):
+    """Halves the size once per entry of `widths`, then comes back up to the level `finest` (0 is half size).
+
+    Returns a feature map per level, finest first; those finer than `finest` come straight from the encoder.
+    """
+
+    def __init__(self, inputs: int, widths: list[int], finest: int, blocks: int = 1) -> None:
+        super().__init__()
+        self.finest = finest
+        self.down = nn.ModuleList(
+            nn.Sequential(conv(before, width, 2), *(Residual(width) for _ in range(blocks if level else 0)))
+            for level, (before, width) in enumerate(zip([inputs, *widths], widths, strict=False))
+        )
+        levels = range(finest, len(widths) - 1)
+        self.narrow = nn.ModuleList(nn.Conv2d(widths[level + 1], widths[level], 1) for level in levels)
+        self.merge = nn.ModuleList(conv(widths[level], widths[level]) for level in levels)
+
+    def forward(self, x: Tensor) -> list[Tensor]:
+        features = [x := down(x) for down in self.down]
+        for step in reversed(range(len(self.merge))):
+            level = self.finest + step
+            coarser = enlarge(self.narrow[step](features[level + 1]), 2)
+            features[level] = self.merge[step](features[level] + coarser)
+        return features
+
+
+def enlarge(x: Tensor, factor: int) -> Tensor:
+    return F.interpolate(x, scale_factor=factor, mode="bilinear", align_corners=False).to(x.dtype)
+
+
+def zeroed(layer: nn.Module) -> nn.Module:
+    """Start a residual branch at nothing, so that the untrained network is its own sensible baseline."""
+    for parameter in layer.parameters():
+        nn.init.zeros_(parameter)
+    return layer

@@ -1,0 +1,82 @@
+"""The one sample type that readers, the renderer, shards and stages exchange."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stereoforge.errors import StereoforgeError
+from stereoforge.geometry.calibration import Calibration
+
+Image: TypeAlias = NDArray[np.uint8]  # H×W×3, RGB
+Map: TypeAlias = NDArray[np.float32]  # H×W, inf where unknown
+Mask: TypeAlias = NDArray[np.bool_]  # H×W
+
+# Where each camera stands, in baselines. A left pixel x with disparity d is seen at x − position·d.
+POSITIONS = {"ll": -1.0, "left": 0.0, "centre": 0.5, "right": 1.0, "rr": 2.0}
+MAPS = ("disparity", "visible", "depth", "hints")
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Views of one scene and what is known about it. Every map belongs to the left view."""
+
+    name: str
+    views: dict[str, Image]
+    disparity: Map | None = None
+    visible: Mask | None = None  # True where the right view shows the pixel too
+    depth: Map | None = None  # for RGB-D sets, in the set's own unit
+    hints: Map | None = None  # sparse disparity from another sensor
+    calibration: Calibration | None = None
+
+    def __post_init__(self) -> None:
+        sizes = {key: f"{array.shape[1]}×{array.shape[0]}" for key, array in self.arrays().items()}
+        if len(set(sizes.values())) > 1:
+            listed = ", ".join(f"{key} is {size}" for key, size in sizes.items())
+            raise StereoforgeError(f"The files of {self.name} differ in size: {listed}.")
+
+    @property
+    def left(self) -> Image:
+        return self.views["left"]
+
+    @property
+    def right(self) -> Image:
+        return self.views["right"]
+
+    @property
+    def truth(self) -> Map:
+        """The disparity, for callers that cannot do without it."""
+        if self.disparity is None:
+            raise StereoforgeError(f"{self.name} has no true disparity, which this step needs.")
+        return self.disparity
+
+    def arrays(self) -> dict[str, NDArray]:
+        return self.views | {key: getattr(self, key) for key in MAPS if getattr(self, key) is not None}
+
+
+class Samples(Protocol):
+    """Anything that hands out samples by index: a list, shards, a dataset on disk or the renderer."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, index: int, /) -> Sample: ...
+
+    def __iter__(self) -> Iterator[Sample]: ...
+
+
+@dataclass(frozen=True)
+class LazySamples:
+    """Samples that are read or made only when asked for."""
+
+    loaders: list[Callable[[], Sample]] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.loaders)
+
+    def __getitem__(self, index: int) -> Sample:
+        return self.loaders[index]()
+
+    def __iter__(self) -> Iterator[Sample]:
+        return (load() for load in self.loaders)

@@ -1,0 +1,27 @@
+"""Building blocks of every section."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]  # becomes part of a stage name and of a path
+Side = Annotated[int, Field(gt=0, multiple_of=32)]
+Size = tuple[Side, Side]  # height, width
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Training(Section):
+    """A training budget. It counts steps, not seconds, so that results repeat."""
+
+    steps: PositiveInt
+    batch: PositiveInt
+    crop: Size
+    learning_rate: PositiveFloat
+    warmup: Share = 0.05
+    decay: Literal["linear", "cosine", "constant"] = "linear"
+    weight_decay: NonNegativeFloat = 1e-5
+    checkpoint_every: PositiveInt = 100

@@ -1,0 +1,1 @@
+"""Stereo matchers and the objectives that train them."""

@@ -1,0 +1,71 @@
+"""Cost volumes: building them, guiding them with hints and reading disparities from them.
+
+A volume is B×D×H×W, or B×C×D×H×W, with one cell per pixel of its own grid in all three directions.
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from stereoforge.tensors import full_precision
+
+
+def correlate(left: Tensor, right: Tensor, cells: int, groups: int = 1) -> Tensor:
+    """B×groups×cells×H×W cosines between left pixel x and right pixel x − d; zero where that is out of frame."""
+    batch, _, height, width = left.shape
+
+    def rows(features: Tensor) -> Tensor:
+        grouped = features.permute(0, 2, 3, 1).reshape(batch, height, width, groups, -1).float()
+        return F.normalize(grouped, dim=-1).transpose(2, 3)
+
+    # One matrix product per row is far quicker than a pass per disparity. Column j of the padded result is right
+    # pixel j − cells + 1, so reading it with one more column per row shears the wanted band into a rectangle.
+    with full_precision(left):
+        pairs = rows(left) @ F.pad(rows(right), (0, 0, cells - 1, 0)).transpose(-1, -2)
+    band = pairs.flatten(-2).unfold(-1, cells, width + cells)
+    return band.flip(-1).permute(0, 2, 4, 1, 3)
+
+
+def modulate(volume: Tensor, hints: Tensor, gain: float = 10.0, spread: float = 1.0) -> Tensor:
+    """Guided stereo (Poggi et al., 2019): multiply hinted pixels' scores by a Gaussian peak at the hint.
+
+    `volume` is B×D×H×W and not negative; `hints` is B×1×H×W in cells, inf where there is none.
+    """
+    cells = torch.arange(volume.shape[1], device=volume.device).view(1, -1, 1, 1)
+    peak = gain * torch.exp(-((cells - hints) ** 2) / (2 * spread**2))
+    return volume * torch.where(hints.isfinite(), peak, 1.0)
+
+
+def read_around(volume: Tensor, centre: Tensor, radius: int) -> Tensor:
+    """The 2·radius + 1 values one cell apart around a fractional cell (B×1×H×W), zero beyond the volume."""
+    below = centre.floor()
+    cells = below.long() + torch.arange(-radius, radius + 2, device=volume.device).view(1, -1, 1, 1)
+    inside = cells.clamp(0, volume.shape[1] - 1)
+    values = volume.gather(1, inside) * (cells == inside)
+    return torch.lerp(values[:, :-1], values[:, 1:], centre - below)
+
+
+def expectation(probability: Tensor) -> Tensor:
+    cells = torch.arange(probability.shape[1], device=probability.device).view(1, -1, 1, 1)
+    return (probability * cells).sum(1, keepdim=True)
+
+
+def peak(probability: Tensor, radius: int = 1) -> Tensor:
+    """The expectation near the likeliest cell. Unlike the whole row's, it never lands between two surfaces."""
+    best = probability.argmax(1, keepdim=True).float()
+    near = read_around(probability, best, radius)
+    return best - radius + expectation(near / near.sum(1, keepdim=True))
+
+
+def fold(volume: Tensor) -> Tensor:
+    """B×D×H×W to B×8×D/2×H/2×W/2, losing nothing."""
+    batch, cells, height, width = volume.shape
+    blocks = volume.reshape(batch, cells // 2, 2, height // 2, 2, width // 2, 2).permute(0, 1, 3, 5, 2, 4, 6)
+    return blocks.flatten(4).permute(0, 4, 1, 2, 3)
+
+
+def unfold(volume: Tensor) -> Tensor:
+    """Each voxel's 8·C channels become a 2×2×2 block of C channels; with C = 1 this undoes `fold`."""
+    batch, _, cells, height, width = volume.shape
+    blocks = volume.permute(0, 2, 3, 4, 1).unflatten(4, (2, 2, 2, -1)).permute(0, 1, 4, 2, 5, 3, 6, 7)
+    return blocks.reshape(batch, 2 * cells, 2 * height, 2 * width, -1).permute(0, 4, 1, 2, 3)

@@ -1,0 +1,1 @@
+"""Made-up data: rendered scenes, degraded views and projected speckle."""

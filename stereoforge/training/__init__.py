@@ -1,0 +1,1 @@
+"""The training loop, and the batches and losses that methods share."""

@@ -1,0 +1,48 @@
+"""Training batches as a pure function of the step, so that resuming needs no record of the data order."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+from torch.utils.data import Dataset
+
+from stereoforge.geometry.resize import crop, resize
+from stereoforge.sample import Sample, Samples
+from stereoforge.settings.base import Training
+from stereoforge.tensors import Batch, collate
+
+
+@lru_cache(maxsize=2)
+def _epoch_order(count: int, seed: int, epoch: int) -> NDArray:
+    return np.random.default_rng((seed, epoch)).permutation(count)
+
+
+def random_crop(sample: Sample, height: int, width: int, rng: Generator) -> Sample:
+    """A random window; a sample that is too small is enlarged first."""
+    rows, columns = sample.left.shape[:2]
+    if (zoom := max(height / rows, width / columns)) > 1:
+        rows, columns = max(round(rows * zoom), height), max(round(columns * zoom), width)
+        sample = resize(sample, rows, columns)
+    return crop(sample, int(rng.integers(rows - height + 1)), int(rng.integers(columns - width + 1)), height, width)
+
+
+@dataclass(frozen=True)
+class Batches(Dataset[Batch]):
+    """Item `step` is this process's batch for that step. Every epoch visits each sample once, over all processes."""
+
+    samples: Samples
+    training: Training
+    seed: int
+    process: int = 0
+    processes: int = 1
+
+    def __getitem__(self, step: int) -> Batch:
+        first = (step * self.processes + self.process) * self.training.batch
+        return collate([self._draw(position) for position in range(first, first + self.training.batch)])
+
+    def _draw(self, position: int) -> Sample:
+        epoch, place = divmod(position, len(self.samples))
+        sample = self.samples[int(_epoch_order(len(self.samples), self.seed, epoch)[place])]
+        return random_crop(sample, *self.training.crop, np.random.default_rng((self.seed, epoch, place)))

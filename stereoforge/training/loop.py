@@ -1,0 +1,119 @@
+"""The one training loop. A method is a module that maps a batch to its named, weighted loss terms."""
+
+import math
+import os
+from pathlib import Path
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from torch import Tensor, nn
+from torch.utils.data import DataLoader
+
+from stereoforge.errors import StereoforgeError
+from stereoforge.io.atomic import replacing
+from stereoforge.progress import Progress, log
+from stereoforge.sample import Samples
+from stereoforge.settings.base import Training
+from stereoforge.tensors import best_device, has_fast_bf16, on_device
+from stereoforge.training.batches import Batches
+
+History = list[dict[str, float]]
+
+STEPS_PER_RECORD = 20  # also how often the host waits for the device
+MAX_GRADIENT_NORM = 1.0
+
+
+def learning_rate(training: Training, step: int) -> float:
+    warm = math.ceil(training.warmup * training.steps)
+    if step < warm:
+        return training.learning_rate * (step + 1) / warm
+    done = (step - warm) / (training.steps - warm)
+    factors = {"linear": 1 - done, "cosine": (1 + math.cos(math.pi * done)) / 2, "constant": 1.0}
+    return training.learning_rate * factors[training.decay]
+
+
+class Recorder:
+    """Averages the loss terms over a stretch of steps, and watches for steps that were not finite."""
+
+    def __init__(self, objective: nn.Module, history: History) -> None:
+        self.history, self.pending = history, []  # type: History, list[dict[str, Tensor]]
+        self.statistics = [buffer for buffer in objective.buffers() if buffer.is_floating_point()]
+        self.good_statistics = [buffer.clone() for buffer in self.statistics]
+
+    def add(self, terms: dict[str, Tensor], skipped: Tensor) -> None:
+        self.pending.append({name: term.detach().float() for name, term in terms.items()} | {"skipped": skipped})
+
+    def record(self, step: int) -> str:
+        columns = {name: torch.stack([each[name] for each in self.pending]).cpu() for name in self.pending[0]}
+        skipped = columns.pop("skipped").bool()
+        self.pending = []
+        if skipped.float().mean() > 0.5:
+            raise StereoforgeError(
+                f"Training diverged: {skipped.sum()} of the {len(skipped)} steps up to step {step} were not finite. "
+                "The last good checkpoint is kept. Lower the learning rate, or look for broken samples."
+            )
+        # A skipped step spares the weights, but its forward pass may have spoilt batch norm's running statistics.
+        for current, good in zip(self.statistics, self.good_statistics, strict=True):
+            _ = current.copy_(good) if skipped.any() else good.copy_(current)
+        means = {name: values[~skipped].mean().item() for name, values in columns.items()}
+        self.history.append({"step": step, "skipped": int(skipped.sum()), **means})
+        return ", ".join(f"{name} {mean:.4g}" for name, mean in means.items())
+
+
+def train(
+    objective: nn.Module, samples: Samples, training: Training, *, seed: int, checkpoint: Path, label: str = "training"
+) -> History:
+    """Train `objective` in place, resuming from `checkpoint` if it exists, and return the loss history.
+
+    Data and random draws depend on the seed and the step alone, so a resumed run equals an unbroken one.
+    """
+    if not len(samples):
+        raise StereoforgeError(f"There are no samples for {label}.")
+    device = best_device()
+    accelerator = Accelerator(cpu=device.type == "cpu", mixed_precision="bf16" if has_fast_bf16(device) else "no")
+    device, on_gpu = accelerator.device, device.type == "cuda"
+    torch.backends.cudnn.benchmark = True  # every batch has the same shape
+    objective.to(device).train()
+    weights = [parameter for parameter in objective.parameters() if parameter.requires_grad]
+    optimiser = torch.optim.AdamW(weights, weight_decay=training.weight_decay, fused=True)
+
+    history: History = []
+    if checkpoint.exists():
+        saved = torch.load(checkpoint, map_location=device, weights_only=True)
+        objective.load_state_dict(saved["objective"])
+        optimiser.load_state_dict(saved["optimiser"])
+        history = saved["history"]
+        log.info("%s: resuming from step %d", label, history[-1]["step"])
+    first = int(history[-1]["step"]) if history else 0
+
+    loader = DataLoader(
+        Batches(samples, training, seed, accelerator.process_index, accelerator.num_processes),
+        batch_size=None,
+        sampler=range(first, training.steps),
+        # On a CPU the cores are better spent on the network.
+        num_workers=max((os.cpu_count() or 1) // torch.cuda.device_count() - 2, 1) if on_gpu else 0,
+        pin_memory=on_gpu,
+    )
+    model = accelerator.prepare_model(objective)
+    recorder, progress = Recorder(objective, history), Progress(label, training.steps, first)
+    for step, batch in enumerate(loader, first + 1):
+        torch.manual_seed(np.random.SeedSequence((seed, step, accelerator.process_index)).generate_state(1)[0])
+        terms = model({key: on_device(tensor, device) for key, tensor in batch.items()})
+        accelerator.backward(sum(terms.values()))
+        skipped = (~nn.utils.clip_grad_norm_(weights, MAX_GRADIENT_NORM).isfinite()).float()
+        optimiser.found_inf = skipped  # type: ignore[attr-defined]  # the fused step then skips itself, with no wait
+        optimiser.param_groups[0]["lr"] = learning_rate(training, step - 1)
+        optimiser.step()
+        optimiser.zero_grad()
+        recorder.add(terms, skipped)
+
+        saving = step % training.checkpoint_every == 0 or step == training.steps
+        if saving or step % STEPS_PER_RECORD == 0:
+            progress.update(step, recorder.record(step))
+        if saving and accelerator.is_main_process:
+            state = {"objective": objective.state_dict(), "optimiser": optimiser.state_dict(), "history": history}
+            with replacing(checkpoint) as partial:
+                torch.save(state, partial)
+    accelerator.unwrap_model(model, keep_fp32_wrapper=False).eval()
+    return history

@@ -1,0 +1,1 @@
+"""Depth super-resolution, guided by colour."""
