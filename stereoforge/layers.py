@@ -14,7 +14,9 @@ def conv(inputs: int, outputs: int, stride: int = 1, *, dims: int = 2, activate:
 class Residual(nn.Module):
     def __init__(self, channels: int, dims: int = 2) -> None:
         super().__init__()
-        self.body = nn.Sequential(conv(channels, channels, dims=dims), conv(channels, channels, dims=dims, activate=False))
+        self.body = nn.Sequential(
+            conv(channels, channels, dims=dims), conv(channels, channels, dims=dims, activate=False)
+        )
 
     def forward(self, x: Tensor) -> Tensor:
         return F.relu(x + self.body(x), inplace=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Protocol, TypeAlias
 
 import numpy as np
@@ -80,3 +81,13 @@ class LazySamples:
 
     def __iter__(self) -> Iterator[Sample]:
         return (load() for load in self.loaders)
+
+
+def mapped(change: Callable[[Sample], Sample], samples: Samples) -> LazySamples:
+    return LazySamples([partial(lambda index: change(samples[index]), index) for index in range(len(samples))])
+
+
+def evenly_spaced(samples: Samples, limit: int) -> LazySamples:
+    """At most `limit` of the samples, from first to last."""
+    indices = np.linspace(0, len(samples) - 1, min(limit, len(samples))).round().astype(int)
+    return LazySamples([partial(samples.__getitem__, index) for index in indices.tolist()])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from stereoforge.datasets import active, kitti, middlebury, rgbd, synthetic
@@ -15,7 +16,6 @@ class Dataset:
     homepage: str
     search_range: int = 192
     development: bool = False  # studied while building Stereoforge, so its scores are not blind
-    depth_unit: str = "px of disparity"
     border: int = 0  # pixels that its super-resolution protocol leaves unscored
     garg_crop: bool = False
 
@@ -34,16 +34,29 @@ DATASETS = {
     "kitti_raw": Dataset(kitti.raw, KITTI, development=True, garg_crop=True),
     "sceneflow": Dataset(synthetic.sceneflow, "lmb.informatik.uni-freiburg.de", development=True),
     "tartanair": Dataset(synthetic.tartanair, "tartanair.org", development=True),
-    "gdsr_middlebury": Dataset(rgbd.middlebury, GDSR, development=True, depth_unit="8-bit levels"),
-    "gdsr_nyu": Dataset(rgbd.nyu, GDSR, development=True, depth_unit="cm", border=6),
+    "gdsr_middlebury": Dataset(rgbd.middlebury, GDSR, development=True),
+    "gdsr_nyu": Dataset(rgbd.nyu, GDSR, development=True, border=6),
     "d3roma": Dataset(active.d3roma, "github.com/songlin/d3roma", 96, development=True),
     "kinect": Dataset(active.kinect, "github.com/autonomousvision/connecting_the_dots", development=True),
-    BUNDLED: Dataset(lambda _: iter([middlebury.motorcycle]), MIDDLEBURY),
+    BUNDLED: Dataset(lambda _: iter([partial(middlebury.motorcycle)]), MIDDLEBURY),
 }
+
+
+def _loaders(name: str, root: Path | str | None) -> Loaders:
+    return DATASETS[name].loaders(Path(root or "").expanduser()) if root or name == BUNDLED else iter([])
 
 
 def open_dataset(name: str, root: Path | str | None = None) -> LazySamples:
     """The samples of dataset `name` under `root`; none if it is not there."""
-    if root is None and name != BUNDLED:
-        return LazySamples()
-    return LazySamples(list(DATASETS[name].loaders(Path(root or ""))))
+    return LazySamples(list(_loaders(name, root)))
+
+
+def dataset_files(name: str, root: Path | str | None) -> list[Path]:
+    """The files that `open_dataset` would read."""
+    arguments = (argument for load in _loaders(name, root) for argument in (*load.args, *load.keywords.values()))
+    return [argument for argument in arguments if isinstance(argument, Path) and argument.is_file()]
+
+
+def describe(name: str) -> Dataset:
+    """The catalogue's entry; a set that it does not list is one of our rendered ones."""
+    return DATASETS.get(name) or Dataset(lambda _: iter([]), "rendered by Stereoforge")

@@ -1,13 +1,15 @@
 """Finding a dataset's files. Partners are derived from a file's name, never from its place in a sorted list."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
 from stereoforge.progress import log
 from stereoforge.sample import Sample
 
-Loaders: TypeAlias = Iterator[Callable[[], Sample]]
+# Every file that a loader reads is among its arguments, which is how the pipeline learns what to watch.
+Loaders: TypeAlias = Iterator[partial[Sample]]
 
 DEPTH = 3  # how many folders down from the data root a dataset may begin
 

@@ -33,13 +33,13 @@ def read_calibration(path: Path) -> Calibration:
         return Calibration(fx=fx, fy=fy, cx=cx, cy=cy, baseline=baseline, doffs=float(fields["doffs"]))
 
 
-def _read_scene(scene: Path, truth: Path) -> Sample:
+def _read_scene(left: Path, right: Path, truth: Path, mask: Path, calibration: Path) -> Sample:
     return Sample(
-        scene.name,
-        {"left": read_image(scene / "im0.png"), "right": read_image(scene / "im1.png")},
-        disparity=read_map(truth / "disp0GT.pfm"),
-        visible=read_values(truth / "mask0nocc.png") == NOT_OCCLUDED,
-        calibration=read_calibration(scene / "calib.txt") if (scene / "calib.txt").is_file() else None,
+        left.parent.name,
+        {"left": read_image(left), "right": read_image(right)},
+        disparity=read_map(truth),
+        visible=read_values(mask) == NOT_OCCLUDED,
+        calibration=read_calibration(calibration) if calibration.is_file() else None,
     )
 
 
@@ -48,8 +48,9 @@ def _scenes(root: Path, split: str) -> Loaders:
         scene = left.parent
         apart = scene.parent.with_name(f"{split}_gt") / scene.name  # ETH3D's truth is a second archive
         truth = apart if apart.is_dir() else scene
-        if complete(left, scene / "im1.png", truth / "disp0GT.pfm", truth / "mask0nocc.png"):
-            yield partial(_read_scene, scene, truth)
+        files = left, scene / "im1.png", truth / "disp0GT.pfm", truth / "mask0nocc.png"
+        if complete(*files):
+            yield partial(_read_scene, *files, scene / "calib.txt")
 
 
 def middeval3(root: Path) -> Loaders:
@@ -62,7 +63,7 @@ def eth3d(root: Path) -> Loaders:
     return _scenes(root, "two_view_training")
 
 
-def _read_classic(name: str, views: dict[str, Path], truth: Path, divisor: int) -> Sample:
+def _read_classic(name: str, truth: Path, divisor: int, **views: Path) -> Sample:
     return Sample(name, {view: read_image(path) for view, path in views.items()}, disparity=read_map(truth, divisor))
 
 
@@ -72,8 +73,9 @@ def classic(root: Path) -> Loaders:
         for left in find(root, pattern):
             if complete(left, left.with_name(right), left.with_name(truth)):
                 name = "_".join(left.parent.parts[-pattern.count("/") :])
-                views = {"left": left, "right": left.with_name(right)}
-                yield partial(_read_classic, name, views, left.with_name(truth), divisor)
+                yield partial(
+                    _read_classic, name, left.with_name(truth), divisor, left=left, right=left.with_name(right)
+                )
 
 
 def multiview(root: Path) -> Loaders:
@@ -81,7 +83,7 @@ def multiview(root: Path) -> Loaders:
     for first in find(root, "2003/*/im0.ppm"):
         views = {view: first.with_name(name) for view, name in NINE_VIEWS.items()}
         if complete(first, *views.values(), first.with_name("disp2.pgm")):
-            yield partial(_read_classic, first.parent.name, views, first.with_name("disp2.pgm"), 8)
+            yield partial(_read_classic, first.parent.name, first.with_name("disp2.pgm"), 8, **views)
 
 
 def motorcycle() -> Sample:

@@ -26,7 +26,9 @@ def sceneflow(root: Path) -> Loaders:
             right = frames / sequence / "right" / left.name
             truth = frames.with_name("disparity") / folder / f"{left.stem}.pfm"
             if "TEST" not in sequence.parts and complete(left, right, truth):
-                yield partial(_read_sceneflow, "_".join((frames.parent.name, *sequence.parts, left.stem)), left, right, truth)
+                yield partial(
+                    _read_sceneflow, "_".join((frames.parent.name, *sequence.parts, left.stem)), left, right, truth
+                )
 
 
 def _read_tartanair(name: str, left: Path, right: Path, truth: Path) -> Sample:

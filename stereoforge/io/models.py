@@ -14,6 +14,7 @@ from stereoforge.io.atomic import replacing
 from stereoforge.tensors import best_device
 
 FORMAT_VERSION = 1
+MODEL_FILE = "model.safetensors"  # its name inside a model's folder
 Model = TypeVar("Model", bound=nn.Module)
 
 
@@ -46,7 +47,8 @@ def read_header(path: Path) -> dict[str, Any]:
 
 
 def load_model(kind: type[Model], path: Path, device: torch.device | None = None) -> Model:
-    """The model in `path`, ready for inference, on the best device unless one is given."""
+    """The model in a file or folder, ready for inference, on the best device unless one is given."""
+    path = path / MODEL_FILE if path.is_dir() else path
     header = read_header(path)
     if header["kind"] != kind.__name__:
         raise StereoforgeError(f"{path} holds a {header['kind']}, but a {kind.__name__} is needed here.")

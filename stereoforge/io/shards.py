@@ -1,5 +1,6 @@
 """How stages pass samples: a few safetensors files and a Parquet index. Equal samples give equal bytes."""
 
+import hashlib
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
@@ -23,23 +24,31 @@ SHARD_BYTES = 2**27
 COLUMNS = ["name", "shard", "slot", "arrays", "calibration"]
 
 
+def _checksum(arrays: Iterable[NDArray]) -> str:
+    """It makes the index change whenever the data does, so that the index alone identifies a set of shards."""
+    digest = hashlib.sha1(usedforsecurity=False)
+    for array in arrays:
+        digest.update(array.data)
+    return digest.hexdigest()
+
+
 def write_shards(folder: Path, samples: Iterable[Sample]) -> None:
     """Write `samples` in constant memory."""
     rows, remaining = [], iter(samples)
     for number in count():
         shard, tensors, size = f"{number:05d}.safetensors", dict[str, NDArray](), 0
         for slot, sample in enumerate(remaining):
-            arrays = sample.arrays()
-            tensors |= {f"{slot}/{key}": np.ascontiguousarray(array) for key, array in arrays.items()}
+            arrays = {key: np.ascontiguousarray(array) for key, array in sample.arrays().items()}
+            tensors |= {f"{slot}/{key}": array for key, array in arrays.items()}
             calibration = json.dumps(sample.calibration and asdict(sample.calibration))
-            rows.append((sample.name, shard, slot, ",".join(arrays), calibration))
+            rows.append((sample.name, shard, slot, ",".join(arrays), calibration, _checksum(arrays.values())))
             if (size := size + sum(array.nbytes for array in arrays.values())) >= SHARD_BYTES:
                 break
         if not tensors:
             break
         with replacing(folder / shard) as partial:
             save_file(tensors, partial)
-    write_index(folder, pd.DataFrame(rows, columns=COLUMNS))
+    write_index(folder, pd.DataFrame(rows, columns=[*COLUMNS, "checksum"]))
 
 
 def write_index(folder: Path, index: pd.DataFrame) -> None:
@@ -50,23 +59,30 @@ def write_index(folder: Path, index: pd.DataFrame) -> None:
 
 
 class Shards:
-    """The samples in a folder of shards, read on demand. `only` limits which arrays are read."""
+    """The samples in a folder of shards, read on demand.
 
-    def __init__(self, folder: Path, only: Iterable[str] | None = None) -> None:
+    Given `needs`, they are the samples that have those arrays, with nothing else but the left view. That is what keeps
+    labels away from label-free training.
+    """
+
+    def __init__(self, folder: Path, needs: Iterable[str] | None = None) -> None:
         if not (folder / INDEX).is_file():
             raise StereoforgeError(f"{folder} holds no shards: {INDEX} is missing.")
-        self.folder, self.only = folder, None if only is None else {"left", *only}
+        self.folder, self.needs = folder, None if needs is None else {"left", *needs}
         self.index = pd.read_parquet(folder / INDEX)
         if (version := self.index.attrs["version"]) > FORMAT_VERSION:
             raise StereoforgeError(f"{folder} has shard format {version}; upgrade Stereoforge to read it.")
-        self._rows = self.index[COLUMNS].to_numpy().repeat(self.index.get("repeats", 1), axis=0)
+        suitable = [self.needs is None or self.needs <= set(stored.split(",")) for stored in self.index["arrays"]]
+        self._rows = (
+            self.index[COLUMNS].to_numpy().repeat(np.array(suitable, int) * self.index.get("repeats", 1), axis=0)
+        )
 
     def __len__(self) -> int:
         return len(self._rows)
 
     def __getitem__(self, position: int) -> Sample:
         name, shard, slot, stored, calibration = self._rows[position]
-        keys = [key for key in stored.split(",") if self.only is None or key in self.only]
+        keys = [key for key in stored.split(",") if self.needs is None or key in self.needs]
         with safe_open(self.folder / shard, "np") as file:
             arrays = {key: file.get_tensor(f"{slot}/{key}") for key in keys}
         maps = {key: arrays.pop(key) for key in MAPS if key in arrays}
@@ -75,3 +91,8 @@ class Shards:
 
     def __iter__(self) -> Iterator[Sample]:
         return (self[position] for position in range(len(self)))
+
+
+def open_sets(folder: Path, names: Iterable[str]) -> dict[str, Shards]:
+    """Those of the named sets that `folder` has."""
+    return {name: Shards(folder / name) for name in names if (folder / name).is_dir()}

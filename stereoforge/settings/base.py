@@ -6,7 +6,8 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFlo
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]  # becomes part of a stage name and of a path
-Side = Annotated[int, Field(gt=0, multiple_of=32)]
+# Under 64 px a network's coarsest level is one cell wide, where oneDNN's bfloat16 weight gradients are garbage.
+Side = Annotated[int, Field(ge=64, multiple_of=32)]
 Size = tuple[Side, Side]  # height, width
 
 

@@ -1,6 +1,7 @@
 """The compact matcher: our own network, designed for accuracy per CPU second."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import torch
 import torch.nn.functional as F
@@ -15,6 +16,8 @@ from stereoforge.stereo.volume import correlate, expectation, modulate, peak
 from stereoforge.tensors import as_map, as_tensor, inference, pad_to_multiple
 
 MULTIPLE = 32  # the coarsest level's stride, to which size and search range are rounded up
+# With less, the coarsest volume is under three cells deep, and there oneDNN's bfloat16 weight gradients are garbage.
+MIN_RANGE = 96
 GROUPS = 8
 HINT_GAIN = 10.0
 
@@ -47,6 +50,7 @@ class Matcher(nn.Module):
     def __init__(self, settings: MatcherShape) -> None:
         super().__init__()
         self.settings = settings
+        self.keeps_statistics = False  # set for fine-tuning, whose small batches would spoil batch norm's
         width, hidden = settings.width, settings.width * 3 // 2
         widths = [width // 2, width, 2 * width, 3 * width, 4 * width]
         self.encoder = UNet(3, widths, finest=1)
@@ -58,10 +62,13 @@ class Matcher(nn.Module):
         self.updates = nn.ModuleList(Update(hidden) for _ in range(settings.updates))
         self.enlarge = Enlarge(hidden, detail=4 * widths[0] + 3 * STRIDE**2)
 
+    def train(self, mode: bool = True) -> Self:
+        return super().train(mode and not self.keeps_statistics)
+
     def forward(self, left: Tensor, right: Tensor, max_disparity: int, hints: Tensor | None = None) -> Match:
         """Images are B×3×H×W in [0, 1]; `hints` is B×1×H×W in pixels, inf where there is none."""
         batch, _, height, width = left.shape
-        cells = -(-max_disparity // MULTIPLE) * MULTIPLE // STRIDE
+        cells = -(-max(max_disparity, MIN_RANGE) // MULTIPLE) * MULTIPLE // STRIDE
         images = pad_to_multiple(standardise(torch.cat([left, right])), MULTIPLE)
         images = images.contiguous(memory_format=torch.channels_last)
         levels = self.encoder(images)

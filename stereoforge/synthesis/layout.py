@@ -73,7 +73,9 @@ class Stage:
         centres = self._points(self._columns(disparity), rows, disparity)
         return self._things(kinds, stencils, centres, _rotations(*angles), radii / disparity[:, None])
 
-    def standing(self, kinds: ArrayLike, extent: NDArray, lift: float = 0.0, stencils: ArrayLike = NO_STENCIL) -> NDArray:
+    def standing(
+        self, kinds: ArrayLike, extent: NDArray, lift: float = 0.0, stencils: ArrayLike = NO_STENCIL
+    ) -> NDArray:
         """Upright things on the ground. `extent` (N×3) and `lift` are in heights of the camera above it."""
         count, ground = len(extent), 1 / self.ground_slope
         disparity = self.far + (self.near - self.far) * self.rng.uniform(0.05, 0.85, count) ** 1.5
@@ -90,7 +92,9 @@ class Stage:
         rays = np.broadcast_arrays(np.subtract(x, camera.cx), np.subtract(y, camera.cy), camera.focal)
         return np.stack(rays, -1) / np.asarray(disparity)[..., None]
 
-    def _things(self, kinds: ArrayLike, stencils: ArrayLike, centres: NDArray, axes: NDArray, extent: NDArray) -> NDArray:
+    def _things(
+        self, kinds: ArrayLike, stencils: ArrayLike, centres: NDArray, axes: NDArray, extent: NDArray
+    ) -> NDArray:
         things = np.zeros(len(centres), SURFACE)
         things["kind"] = self.rng.choice(np.atleast_1d(kinds), len(things))
         things["stencil"] = self.rng.choice(np.atleast_1d(stencils), len(things))
@@ -172,6 +176,8 @@ def arrange(rng: Generator, scenes: Scenes) -> tuple[Stage, NDArray]:
         stage = Stage(rng, camera, near * rng.uniform(0.02, 0.55), near)
         return stage, np.concatenate([stage.backdrop(0.75), *_clutter(stage, rng.uniform(0.3, 1.3))])
     horizon = height * (rng.uniform(0.1, 0.65) if rng.random() < 0.7 else rng.uniform(-1.0, 0.1))
-    stage = _over_ground(rng, camera, near * float(log_uniform(rng, 0.005, 0.4)), near, horizon, rng.uniform(0.55, 0.85))
+    stage = _over_ground(
+        rng, camera, near * float(log_uniform(rng, 0.005, 0.4)), near, horizon, rng.uniform(0.55, 0.85)
+    )
     parts = [stage.backdrop(0.6), *_grounds(stage, rng.uniform(-1, 1)), *_clutter(stage, rng.uniform(0, 0.7))]
     return stage, np.concatenate(parts)

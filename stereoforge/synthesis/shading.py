@@ -129,7 +129,12 @@ def _nearby_owners(owners: NDArray, x: int, y: int, found: NDArray) -> int:
     """Write the distinct surfaces of a pixel and its four neighbours into `found`, and return their number."""
     height, width = owners.shape
     found[0], count = owners[y, x], 1
-    for row, column in ((y, max(x - 1, 0)), (y, min(x + 1, width - 1)), (max(y - 1, 0), x), (min(y + 1, height - 1), x)):
+    for row, column in (
+        (y, max(x - 1, 0)),
+        (y, min(x + 1, width - 1)),
+        (max(y - 1, 0), x),
+        (min(y + 1, height - 1), x),
+    ):
         owner, new = owners[row, column], True
         for seen in range(count):
             new = new and found[seen] != owner
@@ -166,7 +171,9 @@ def shade(
                         hit = intersect(surface, stencils, local_eye(surface, position), to_local(surface, subray))
                         if hit < nearest:
                             nearest, ray, depth, owner = hit, subray, hit, nearby[candidate]
-                total = along(total, _colour(surfaces[owner], bank, light, camera.focal, position, ray, depth), 1 / rays)
+                total = along(
+                    total, _colour(surfaces[owner], bank, light, camera.focal, position, ray, depth), 1 / rays
+                )
             for channel in range(3):
                 image[y, x, channel] = int(min(max(total[channel], 0.0), 1.0) * 255 + 0.5)
     return image

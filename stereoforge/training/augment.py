@@ -32,6 +32,11 @@ def _tone(images: Tensor, like: Tensor, strength: Tensor | float) -> Tensor:
     return images ** factor(0.35) * (factor(0.4) * factor(0.12, 3))
 
 
+def colour_jitter(images: Tensor) -> Tensor:
+    """A mild change of tone, on half the images."""
+    return _tone(images, images, 0.5 * chance(images, 0.5)).clamp(0, 1)
+
+
 def _uneven_light(images: Tensor) -> Tensor:
     """Vignetting, glare and a changed lamp: smooth gain that the other view does not share."""
     coarse = torch.randn(len(images), 1, 4, 6, device=images.device) * 0.3 * uniform(images, 0, 1) ** 4

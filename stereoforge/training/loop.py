@@ -1,10 +1,8 @@
 """The one training loop. A method is a module that maps a batch to its named, weighted loss terms."""
 
 import math
-import os
 from pathlib import Path
 
-import numpy as np
 import torch
 from accelerate import Accelerator
 from torch import Tensor, nn
@@ -12,8 +10,10 @@ from torch.utils.data import DataLoader
 
 from stereoforge.errors import StereoforgeError
 from stereoforge.io.atomic import replacing
+from stereoforge.parallel import usable_cores
 from stereoforge.progress import Progress, log
 from stereoforge.sample import Samples
+from stereoforge.seeding import seed_for
 from stereoforge.settings.base import Training
 from stereoforge.tensors import best_device, has_fast_bf16, on_device
 from stereoforge.training.batches import Batches
@@ -92,13 +92,13 @@ def train(
         batch_size=None,
         sampler=range(first, training.steps),
         # On a CPU the cores are better spent on the network.
-        num_workers=max((os.cpu_count() or 1) // torch.cuda.device_count() - 2, 1) if on_gpu else 0,
+        num_workers=max(usable_cores() // torch.cuda.device_count() - 2, 1) if on_gpu else 0,
         pin_memory=on_gpu,
     )
     model = accelerator.prepare_model(objective)
     recorder, progress = Recorder(objective, history), Progress(label, training.steps, first)
     for step, batch in enumerate(loader, first + 1):
-        torch.manual_seed(np.random.SeedSequence((seed, step, accelerator.process_index)).generate_state(1)[0])
+        torch.manual_seed(seed_for(seed, step, accelerator.process_index))
         terms = model({key: on_device(tensor, device) for key, tensor in batch.items()})
         accelerator.backward(sum(terms.values()))
         skipped = (~nn.utils.clip_grad_norm_(weights, MAX_GRADIENT_NORM).isfinite()).float()

@@ -1,0 +1,1 @@
+"""What runs around the stages: the plan, and the Prefect flow."""

@@ -1,0 +1,67 @@
+"""Digests of what a stage depends on beyond DVC's sight: installed code, datasets and starting weights."""
+
+import ast
+import hashlib
+import importlib.util
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+
+OURS = ("stereoforge", "stages")
+
+
+@cache
+def _source(module: str) -> Path | None:
+    """A module's file, found without importing it."""
+    package, *parts = module.split(".")
+    spec = importlib.util.find_spec(package) if package in OURS else None
+    if spec is None or spec.origin is None:
+        return None
+    stem = Path(spec.origin).parent.joinpath(*parts)
+    return next((path for path in (stem / "__init__.py", stem.with_suffix(".py")) if path.is_file()), None)
+
+
+def _imported_names(tree: ast.AST, package: str) -> Iterator[str]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            origin = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            yield from (origin, *(f"{origin}.{alias.name}" for alias in node.names))
+
+
+@cache
+def _read(module: str) -> tuple[bytes, frozenset[str]]:
+    """A module's digest, and the modules of ours that it imports. Comments and layout do not count."""
+    path = _source(module)
+    assert path is not None
+    tree, parent = ast.parse(path.read_bytes(), path), module.rpartition(".")[0]
+    page = path.with_suffix(".html")  # a module's template is part of its code
+    content = ast.dump(tree).encode() + (page.read_bytes() if page.is_file() else b"")
+    names = {parent, *_imported_names(tree, module if path.stem == "__init__" else parent)}
+    return hashlib.sha256(content).digest(), frozenset(name for name in names if _source(name))
+
+
+def imported_modules(module: str) -> set[str]:
+    """`module` and every module of ours that it imports, at any depth and from inside functions too."""
+    found, waiting = set[str](), {module}
+    while waiting:
+        found |= waiting
+        waiting = {name for each in waiting for name in _read(each)[1]} - found
+    return found
+
+
+def code_digest(module: str) -> str:
+    return hashlib.sha256(b"".join(_read(name)[0] for name in sorted(imported_modules(module)))).hexdigest()
+
+
+def listing_digest(files: Iterable[Path]) -> str:
+    """By name, size and time of change, because reading a large dataset on every run would take too long."""
+    listing = [(str(path), (status := path.stat()).st_size, status.st_mtime_ns) for path in files]
+    return hashlib.sha256(repr(listing).encode()).hexdigest()
+
+
+@cache
+def content_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

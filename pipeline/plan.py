@@ -1,0 +1,96 @@
+"""The first stage: check the settings, then write down for each other stage exactly what it depends on.
+
+DVC records a stage's dependencies after it has run, so an edit made meanwhile would mark a stale result as fresh.
+Stages therefore read this snapshot, never params.yaml.
+"""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from functools import cache, reduce
+from operator import getitem
+from pathlib import Path
+from typing import Any
+
+from pipeline.digests import code_digest, content_digest, listing_digest
+from pipeline.graph import Stage, read_stages, with_upstream
+from stages.job import PLAN, Job
+from stereoforge.console import reporting
+from stereoforge.datasets.catalogue import DATASETS, dataset_files
+from stereoforge.errors import StereoforgeError
+from stereoforge.settings.file import load_params
+from stereoforge.settings.params import Params
+
+RUNNER = "python -m stages "
+_files = cache(dataset_files)
+
+
+def needed_stages(stages: dict[str, Stage], papers: list[str]) -> set[str]:
+    """All but those that serve only the papers that are switched off."""
+    evaluations = {name for name in stages if name.startswith("evaluate@")}
+    others = stages.keys() - with_upstream(stages, evaluations) - {"report"}
+    return with_upstream(stages, others | {f"evaluate@{paper}" for paper in papers}) | {"report"}
+
+
+def _outside_digests(stage: Stage, params: Params) -> Iterator[tuple[str, str]]:
+    """Of the datasets and starting weights that `stage` reads. Missing ones stop the run here, before any work."""
+    root = params.data.root
+    if "data.root" in stage.params and root and not Path(root).expanduser().is_dir():
+        raise StereoforgeError(f"data.root: the folder {root} does not exist. Correct it, or set it to null.")
+    if "data.public_tests" in stage.params:
+        yield from ((name, listing_digest(_files(name, root))) for name in params.data.public_tests)
+    for name, corpus in params.data.corpora.items():
+        for dataset in corpus.datasets if f"data.corpora.{name}" in stage.params else ():
+            if not _files(dataset, root):
+                raise StereoforgeError(
+                    f"data.corpora.{name}.datasets: {dataset} was not found under data.root ({root or 'not set'}). Get it "
+                    f"from {DATASETS[dataset].homepage}, then run `stereoforge init . --data DIR`."
+                )
+            yield dataset, listing_digest(_files(dataset, root))
+    for paper, section in params:
+        if (
+            {paper, f"{paper}.matcher"} & set(stage.params)
+            and hasattr(section, "matcher")
+            and (start := section.matcher.start_file)
+        ):
+            if not start.is_file():
+                raise StereoforgeError(
+                    f"{paper}.matcher.start: {start} is not a file. Give scratch, starter or a model file."
+                )
+            yield "start", content_digest(start)
+
+
+def _job(stage: Stage, params: Params, values: dict[str, Any]) -> Job:
+    return Job(
+        stage.name,
+        needed=True,
+        inputs=[dep for dep in stage.deps if Path(dep).parent != PLAN],
+        outputs=stage.outs,
+        params={key: reduce(getitem, key.split("."), values) for key in stage.params},
+        digests={
+            "code": code_digest(f"stages.{stage.command.removeprefix(RUNNER)}"),
+            **dict(_outside_digests(stage, params)),
+        },
+    )
+
+
+def plan(workspace: Path) -> list[Job]:
+    params, stages = load_params(workspace / "params.yaml"), read_stages(workspace)
+    needed, values = needed_stages(stages, list(params.papers)), params.model_dump(mode="json")
+    return [
+        _job(stage, params, values) if name in needed else Job(name, False, [], stage.outs, {}, {})
+        for name, stage in stages.items()
+        if str(stage.command).startswith(RUNNER)
+    ]
+
+
+def main() -> None:
+    jobs = plan(Path.cwd())
+    PLAN.mkdir(exist_ok=True)
+    for job in jobs:
+        (PLAN / f"{job.name}.json").write_text(json.dumps(asdict(job), indent=2) + "\n")
+
+
+if __name__ == "__main__":
+    with reporting():
+        main()

@@ -1,0 +1,25 @@
+"""Train a matcher on pairs whose right views were made with one hole filler."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from stages.fitting import fit
+from stages.job import Job
+from stereoforge.io.shards import Shards
+from stereoforge.sample import mapped
+from stereoforge.settings.stereo import MatcherTraining
+from stereoforge.stereo.start import starting_matcher
+from stereoforge.stereo.supervised import Supervised
+
+
+def main(job: Job, generated: Path) -> None:
+    settings, filler = job.setting("genstereo.matcher", MatcherTraining), job.key
+    samples = Shards(generated, needs=(filler, "disparity"))
+    pairs = mapped(lambda each: replace(each, views={"left": each.left, "right": each.views[filler]}), samples)
+    fit(
+        job,
+        lambda: starting_matcher(settings),
+        lambda model: Supervised(model, settings.max_disparity),
+        pairs,
+        settings.training,
+    )

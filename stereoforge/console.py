@@ -1,0 +1,22 @@
+"""What every program of ours does at its outer edge."""
+
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from stereoforge.errors import StereoforgeError
+from stereoforge.progress import log
+
+
+@contextmanager
+def reporting() -> Iterator[None]:
+    """Show the library's log, and end with a plain message on a problem that the user can fix."""
+    log.addHandler(handler := logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    try:
+        yield
+    except (StereoforgeError, OSError) as error:
+        sys.exit(f"Error: {error}")
+    finally:
+        log.removeHandler(handler)

@@ -1,0 +1,70 @@
+"""The warp check: does a sample's truth explain its right view?"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from stereoforge.geometry import masks
+from stereoforge.geometry.warp import backward_warp
+from stereoforge.sample import Image, Map, Sample
+from stereoforge.stereo.sgbm import sgbm_matches
+from stereoforge.tensors import as_map, as_tensor
+
+WINDOW = (7, 7)
+NOISE_VARIANCE = 1.0  # in grey levels², so that flat windows correlate with nothing
+MATCHED = 0.8  # the correlation from which a window counts as found
+CLEARLY_BETTER = 0.1
+MIN_MATCHED = 0.25  # share of the textured pixels; two views of one scene have more, unrelated ones far fewer
+
+
+def _row_gradient(image: Image) -> NDArray:
+    """Only change along a row says anything about disparity: a horizontal edge fits every shift."""
+    return cv2.Sobel(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.CV_32F, 1, 0, scale=0.25)
+
+
+def _correlation(left: NDArray, right: NDArray, disparity: Map) -> NDArray:
+    """Zero-mean normalised correlation, per window, of the left view with the right one warped by `disparity`."""
+    known = np.isfinite(disparity)
+    rebuilt = as_map(backward_warp(as_tensor(right), as_tensor(disparity)))
+    weight = known.astype(np.float32)
+    count = np.maximum(cv2.blur(weight, WINDOW), 1e-6)
+    a, b, aa, bb, ab = (
+        cv2.blur(weight * values, WINDOW) / count for values in (left, rebuilt, left**2, rebuilt**2, left * rebuilt)
+    )
+    spread = np.sqrt((np.maximum(aa - a * a, 0) + NOISE_VARIANCE) * (np.maximum(bb - b * b, 0) + NOISE_VARIANCE))
+    return np.where(known, (ab - a * b) / spread, 0)
+
+
+def agreement(sample: Sample) -> float:
+    """Of the pixels for which a match is found, the share that the truth explains.
+
+    A rival disparity from SGBM shows what the images allow, so plain walls, noise and unequal exposure count neither
+    for the truth nor against it.
+    """
+    truth = sample.truth
+    left, right = _row_gradient(sample.left), _row_gradient(sample.right)
+    rival = sgbm_matches(sample.left, sample.right, min(sample.left.shape[1] // 2, 256))
+    fit, rival_fit = _correlation(left, right, truth), _correlation(left, right, rival)
+    seen = as_map(masks.visible(as_tensor(truth)))
+    with np.errstate(invalid="ignore"):
+        close = np.abs(truth - rival) <= np.maximum(1, 0.05 * rival)
+    confirmed = seen & (np.maximum(fit, rival_fit) > MATCHED) & (close | (~np.isfinite(rival) & (fit > MATCHED)))
+    refuted = seen & (rival_fit > MATCHED) & ~close & (rival_fit > fit + CLEARLY_BETTER)
+    textured = seen & (cv2.blur(left**2, WINDOW) > 10 * NOISE_VARIANCE)
+    return float(confirmed.sum() / max(confirmed.sum() + refuted.sum(), MIN_MATCHED * textured.sum(), 1))
+
+
+# Each takes a good sample and another one of the same size, and spoils the first.
+FAULTS: dict[str, Callable[[Sample, Sample], Sample]] = {
+    "scale_half": lambda sample, _: replace(sample, disparity=sample.truth / 2),
+    "scale_double": lambda sample, _: replace(sample, disparity=sample.truth * 2),
+    "sign": lambda sample, _: replace(sample, disparity=np.where(np.isfinite(sample.truth), -sample.truth, np.inf)),
+    "flip_vertical": lambda sample, _: replace(sample, disparity=sample.truth[::-1]),
+    "flip_horizontal": lambda sample, _: replace(sample, disparity=sample.truth[:, ::-1]),
+    "swapped_views": lambda sample, _: replace(sample, views={"left": sample.right, "right": sample.left}),
+    "other_truth": lambda sample, other: replace(sample, disparity=other.truth),
+    "other_right_view": lambda sample, other: replace(sample, views={"left": sample.left, "right": other.right}),
+}

@@ -1,0 +1,88 @@
+"""Collecting one paper's scores, and writing its folder under reports/."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import PIL.Image
+
+from stereoforge.datasets.catalogue import describe
+from stereoforge.evaluation.metrics import Scores
+from stereoforge.evaluation.pictures import contact_sheet
+from stereoforge.progress import log, track
+from stereoforge.sample import Image, Sample, Samples
+
+KEYS = ["dataset", "setting", "method"]
+DECIMALS = 4
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One setting: how it is scored, and which methods are to beat which baseline on what."""
+
+    setting: str
+    protocol: str
+    baseline: str
+    contenders: list[str]
+    metrics: list[str]  # those that the report's table shows; the first decides
+
+
+def write_json(path: Path, content: Any) -> None:
+    path.write_text(json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False) + "\n", "utf-8")
+
+
+class Scoreboard:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.rows: list[dict[str, Any]] = []
+        self.protocols: dict[str, dict[str, Any]] = {}
+
+    def trials(self, comparison: Comparison, datasets: Mapping[str, Samples]) -> Iterator["Trial"]:
+        """Each sample of each dataset, to be scored under `comparison`."""
+        protocol = self.protocols[comparison.setting] = asdict(comparison) | {"datasets": {}}
+        for name, samples in datasets.items():
+            facts = describe(name)
+            protocol["datasets"][name] = {
+                "samples": len(samples),
+                "development": facts.development,
+                "source": facts.homepage,
+            }
+            for index, sample in enumerate(track(samples, f"{comparison.setting} on {name}", len(samples))):
+                yield Trial(self, name, comparison.setting, sample, pictured=index == 0)
+
+    def write(self) -> None:
+        """A score is the mean over the samples that have it."""
+        table = pd.DataFrame(self.rows, columns=None if self.rows else [*KEYS, "sample"])
+        table.to_parquet(self.folder / "samples.parquet", index=False)
+        means = table.drop(columns="sample").groupby(KEYS, sort=False).mean().round(DECIMALS)
+        metrics: dict[str, Any] = {}
+        for (dataset, setting, method), scores in zip(means.index, means.to_dict("records"), strict=True):
+            measured = {name: score for name, score in scores.items() if pd.notna(score)}
+            metrics.setdefault(dataset, {}).setdefault(setting, {})[method] = measured
+        write_json(self.folder / "metrics.json", metrics)
+        write_json(self.folder / "protocols.json", self.protocols)
+
+
+@dataclass(frozen=True)
+class Trial:
+    board: Scoreboard
+    dataset: str
+    setting: str
+    sample: Sample
+    pictured: bool  # the first of each dataset, so that nobody picks the pretty ones
+
+    def score(self, method: str, scores: Scores) -> None:
+        if not scores:
+            log.warning("%s of %s has no pixel to score, and is left out.", self.sample.name, self.dataset)
+            return
+        keys = {"dataset": self.dataset, "setting": self.setting, "method": method, "sample": self.sample.name}
+        self.board.rows.append(keys | scores)
+
+    def show(self, panels: dict[str, Image]) -> None:
+        if self.pictured:
+            PIL.Image.fromarray(contact_sheet(panels)).save(
+                self.board.folder / f"{self.setting}-{self.dataset}.jpg", quality=90
+            )

@@ -1,0 +1,54 @@
+"""Scoring matchers, beside the baselines that every one of them should beat."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from stereoforge.datasets.catalogue import describe
+from stereoforge.evaluation.metrics import regions, stereo_scores
+from stereoforge.evaluation.pictures import colour_maps
+from stereoforge.evaluation.scoreboard import Trial
+from stereoforge.sample import Map, Mask
+from stereoforge.settings.stereo import MatcherTraining
+from stereoforge.stereo.matcher import Matcher
+from stereoforge.stereo.sgbm import sgbm
+
+PROTOCOL = (
+    "Dense disparity at the images' own size, against all labelled pixels (all) and those that the right view shows "
+    "(noc), hides (occ) or leaves out of frame (oof). Scores are means over images; EPE is in pixels, the others in "
+    "percent. 'constant' is each image's median true disparity, the best that one number can do."
+)
+
+
+def describe_start(settings: MatcherTraining) -> str:
+    budget = f"{settings.training.steps} steps of {settings.training.batch} pairs"
+    if settings.start_file is None:
+        return f"Each matcher is our compact network, trained from random weights for {budget}."
+    origin = (
+        "the starter matcher, which learnt from labelled rendered scenes"
+        if settings.start == "starter"
+        else settings.start_file.name
+    )
+    return f"Each matcher is fine-tuned for {budget} from {origin}; 'start' is that model unchanged."
+
+
+def best_constant(truth: Map) -> Map:
+    known = truth[np.isfinite(truth)]
+    return np.full_like(truth, np.median(known) if known.size else 0)
+
+
+def estimates(trial: Trial, matchers: Mapping[str, Matcher]) -> dict[str, Map]:
+    sample, search = trial.sample, describe(trial.dataset).search_range
+    baselines = {"constant": best_constant(sample.truth), "sgbm": sgbm(sample.left, sample.right, search)}
+    return baselines | {name: matcher.predict(sample.left, sample.right, search) for name, matcher in matchers.items()}
+
+
+def score_disparities(trial: Trial, disparities: dict[str, Map], extra: dict[str, Mask] | None = None) -> None:
+    """Score each method in the usual regions and any `extra` ones, and picture them."""
+    sample = trial.sample
+    where = regions(sample) | (extra or {})
+    for method, disparity in disparities.items():
+        trial.score(method, stereo_scores(disparity, sample.truth, where))
+    if trial.pictured:
+        shown = {"truth": sample.truth} | {method: each for method, each in disparities.items() if method != "constant"}
+        trial.show({"left": sample.left, "right": sample.right} | colour_maps(shown, sample.truth))

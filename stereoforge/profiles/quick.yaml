@@ -1,0 +1,141 @@
+# Every setting of the pipeline. docs/settings.md explains them; a wrong key or value is refused before any work.
+profile: quick  # a label: change the scale with `stereoforge init . --profile NAME`
+seed: 0
+papers: [genstereo, dms, sass, structured_light, ssdnet]
+
+data:
+  root: null  # a folder of public datasets, which is only read
+  corpora:  # training data; sizes are [height, width]
+    varied:
+      scenes: {size: [128, 256], max_disparity: 80, layout: varied}
+      rendered: 1200
+    street:  # one rig's footage, which monocular depth and the DMS generator need
+      scenes: {size: [128, 256], max_disparity: 32, layout: street}
+      rendered: 500
+      true_views: true
+  rendered_tests:
+    rendered:
+      scenes: {size: [256, 512], max_disparity: 128, layout: varied}
+      count: 16
+    rendered_street:
+      scenes: {size: [128, 256], max_disparity: 32, layout: street}
+      count: 40
+  # Those that are not under root are left out. Motorcycle ships with scikit-image.
+  public_tests: [motorcycle, middeval3, middlebury, middlebury_multiview, eth3d, kitti2015, kitti2012, kitti_raw,
+    gdsr_middlebury, gdsr_nyu]
+  test_limit: 200  # samples per dataset, evenly spaced
+
+filter:
+  max_disparity: 300
+  max_share_beyond: 0.25
+  min_agreement: 0.75
+  min_dataset_share: 0.1
+  audit: 50
+
+# In each table of variants, the first is the baseline that the report compares the others with.
+
+genstereo:
+  generator:
+    data: varied
+    model:
+      scratch: {widths: [32, 64, 64], patch: 2, noise_levels: 2}
+      pretrained: null
+      steps: 1
+      reference_unet: true
+      guidance: 1
+    training: {steps: 500, batch: 8, crop: [64, 128], learning_rate: 0.002}
+    pixel_weight: 10
+    guidance_dropout: 0.1
+    disparity_dropout: 0.1
+  pairs: {data: varied, count: 600}
+  matcher:
+    start: scratch
+    shape: {width: 24, updates: 1}
+    max_disparity: 96
+    training: {steps: 400, batch: 4, crop: [128, 256], learning_rate: 0.002}
+  fillers: [background, genstereo]
+  tests:
+    views: [rendered, motorcycle, middeval3]
+    matching: [rendered, motorcycle, middeval3, eth3d, kitti2015, kitti2012]
+
+dms:
+  generator:
+    data: street
+    model:
+      scratch: {widths: [32, 64, 96], patch: 4, noise_levels: 2}
+      pretrained: null
+      steps: 1
+    training: {steps: 400, batch: 2, crop: [128, 256], learning_rate: 0.002}
+  views: {data: street, count: 500, max_disparity: 48}
+  matcher:
+    start: scratch
+    shape: {width: 24, updates: 1}
+    max_disparity: 96
+    training: {steps: 300, batch: 2, crop: [128, 256], learning_rate: 0.002}
+  loss: {photometric: 2, smoothness: 0.1, ssim_window: 3}
+  stereo_variants:  # prompted: the paper's generator. matched: GenStereo, given SGBM's disparity.
+    baseline: {data: filtered/street, masked: true}
+    dms: {data: extra_views/prompted, views: [ll, rr, centre]}
+    dms_matched: {data: extra_views/matched, views: [ll, rr, centre]}
+    true_views: {data: filtered/street, views: [ll, rr, centre]}
+  mono:
+    shape: {widths: [16, 24, 32, 48, 64], blocks: 1, size: [64, 128], max_disparity: 0.2}
+    smoothness: 0.001
+    training: {steps: 400, batch: 4, crop: [64, 128], learning_rate: 0.002}
+  mono_variants:
+    baseline: {data: filtered/street}
+    dms: {data: extra_views/prompted, views: [ll, rr, centre]}
+    dms_matched: {data: extra_views/matched, views: [ll, rr, centre]}
+  tests:
+    views: [rendered_street, middlebury_multiview]
+    stereo: [rendered_street, motorcycle, middeval3, eth3d, kitti2015, kitti2012]
+    mono: [rendered_street, motorcycle, kitti_raw]
+
+sass:
+  data: varied
+  degradations:
+    resolution_8: {kind: resolution, level: 8}
+    noise_020: {kind: noise, level: 0.2}
+    blur_3: {kind: blur, level: 3}
+    poisson_005: {kind: poisson, level: 0.05}
+  matcher:
+    start: starter
+    shape: {width: 24, updates: 1}
+    max_disparity: 96
+    training: {steps: 100, batch: 2, crop: [128, 256], learning_rate: 0.0001}
+  descriptor: {patterns: 16, width: 64, gamma: 0.5, ssim_share: 0.85, tolerance: 3, margin: 0.5}
+  variants:
+    baseline: {photometric: 1, smoothness: 0.5}
+    sass: {photometric: 1, smoothness: 0.5, feature_metric: 1, contrastive: 0.2}
+  tests: [rendered, motorcycle, middeval3, kitti2015]
+
+structured_light:
+  data: varied
+  projector: {position: 0.33, dot_density: 0.1, power: 0.7, ambient: 0.6, noise: 0.01, block: 11}
+  matcher:
+    start: starter
+    shape: {width: 24, updates: 1}
+    max_disparity: 96
+    training: {steps: 150, batch: 2, crop: [128, 256], learning_rate: 0.0001}
+  variants:
+    passive: {hinted: 0, speckled: 0.5}
+    guided: {hinted: 0.5, speckled: 0.5}
+  hint_rate: 0.1
+  tests: [rendered, motorcycle, middeval3, middlebury]
+
+ssdnet:
+  classifier:
+    data: varied
+    shape: {widths: [16, 32, 64], blocks: 1}
+    training: {steps: 300, batch: 32, crop: [64, 64], learning_rate: 0.003}
+  network:
+    data: varied
+    shape: {width: 48, heads: 2, blocks: 2, patch: 4, local_contrast: true}
+    refinement: {every: 10, negatives: 4}
+    training: {steps: 1500, batch: 8, crop: [96, 96], learning_rate: 0.002}
+  factors: [8]
+  variants:
+    ssdnet: {rgb: 0.01, decomposition: 0.001, contrast: 0.01}
+  tests: [rendered, motorcycle, gdsr_middlebury, gdsr_nyu]
+
+starters: {}  # the `starter` profile rebuilds the shipped model here

@@ -1,0 +1,59 @@
+# Every stage for real, at a size that only shows that it runs.
+profile: smoke
+data:
+  corpora:
+    varied:
+      scenes: {size: [64, 128], max_disparity: 32, layout: varied}
+      rendered: 16
+    street:
+      scenes: {size: [64, 128], max_disparity: 16, layout: street}
+      rendered: 8
+      true_views: true
+  rendered_tests:
+    rendered:
+      scenes: {size: [64, 128], max_disparity: 32, layout: varied}
+      count: 2
+    rendered_street:
+      scenes: {size: [64, 128], max_disparity: 16, layout: street}
+      count: 2
+  test_limit: 2
+filter: {audit: 2}
+genstereo:
+  generator:
+    model: {scratch: {widths: [8, 16, 16], patch: 4}, steps: 2, guidance: 1.5}
+    training: {steps: 4, batch: 2, crop: [64, 64]}
+  pairs: {count: 8}
+  matcher:
+    shape: {width: 16}
+    training: {steps: 4, batch: 2, crop: [64, 128]}
+dms:
+  generator:
+    model: {scratch: {widths: [8, 16, 16]}, steps: 2}
+    training: {steps: 4, batch: 1, crop: [64, 128]}
+  views: {count: 8, max_disparity: 32}
+  matcher:
+    shape: {width: 16}
+    training: {steps: 4, crop: [64, 128]}
+  stereo_variants:
+    baseline: {data: filtered/street, masked: true}
+    dms: {data: extra_views/prompted, views: [ll, rr, centre]}
+  mono:
+    training: {steps: 4, batch: 2}
+  mono_variants:
+    baseline: {data: filtered/street}
+    dms_matched: {data: extra_views/matched, views: [ll, rr, centre]}
+sass:
+  degradations:
+    noise_020: {kind: noise, level: 0.2}
+  matcher:
+    training: {steps: 4, crop: [64, 128]}
+structured_light:
+  matcher:
+    training: {steps: 4, crop: [64, 128]}
+ssdnet:
+  classifier:
+    training: {steps: 4, batch: 8}
+  network:
+    shape: {width: 16, blocks: 1}
+    refinement: {every: 2}
+    training: {steps: 6, batch: 2, crop: [64, 64]}

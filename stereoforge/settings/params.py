@@ -1,0 +1,163 @@
+"""params.yaml as a whole: a section per paper, and the checks that reach across sections."""
+
+from collections.abc import Iterator
+from typing import Annotated, Literal, Self, TypeVar
+
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+
+from stereoforge.settings.base import Name, Section, Share
+from stereoforge.settings.data import Corpus, Filter, PublicSet, RenderedTests
+from stereoforge.settings.dms import MonoTraining, MultiViewLoss, Sources
+from stereoforge.settings.generation import DmsTraining, ExtraViews, GenStereoTraining, RightViews
+from stereoforge.settings.sass import Degradation, Descriptor, SassLosses
+from stereoforge.settings.ssdnet import ClassifierTraining, Factor, SsdNetLosses, SsdNetTraining
+from stereoforge.settings.stereo import MatcherTraining, StarterMatcher
+from stereoforge.settings.structured_light import Guidance, Projector
+
+Paper = Literal["genstereo", "dms", "sass", "structured_light", "ssdnet"]
+Profile = Literal["smoke", "quick", "long", "starter", "paper"]
+Entry = TypeVar("Entry")
+Named = Annotated[dict[Name, Entry], Field(min_length=1)]
+
+EXTRA_VIEWS = ("extra_views/prompted", "extra_views/matched")
+RESERVED = {"constant", "sgbm", "start", "bicubic", "structured_light_alone"}  # the reports' own rows
+
+
+class Data(Section):
+    root: str | None
+    corpora: Named[Corpus]
+    rendered_tests: dict[Annotated[str, Field(pattern=r"^rendered[a-z0-9_]*$")], RenderedTests]
+    public_tests: list[PublicSet]
+    test_limit: PositiveInt
+
+
+class GenStereoTests(Section):
+    views: list[str]
+    matching: list[str]
+
+
+class GenStereoPaper(Section):
+    generator: GenStereoTraining
+    pairs: RightViews
+    matcher: MatcherTraining
+    fillers: Annotated[list[Literal["blank", "background", "genstereo"]], Field(min_length=1)]
+    tests: GenStereoTests
+
+
+class DmsTests(Section):
+    views: list[str]
+    stereo: list[str]
+    mono: list[str]
+
+
+class DmsPaper(Section):
+    generator: DmsTraining
+    views: ExtraViews
+    matcher: MatcherTraining
+    loss: MultiViewLoss
+    stereo_variants: Named[Sources]
+    mono: MonoTraining
+    mono_variants: Named[Sources]
+    tests: DmsTests
+
+
+class SassPaper(Section):
+    data: Name
+    degradations: Named[Degradation]
+    matcher: MatcherTraining
+    descriptor: Descriptor
+    variants: Named[SassLosses]
+    tests: list[str]
+
+
+class StructuredLightPaper(Section):
+    data: Name
+    projector: Projector
+    matcher: MatcherTraining
+    variants: Named[Guidance]
+    hint_rate: Share
+    tests: list[str]
+
+
+class SsdNetPaper(Section):
+    classifier: ClassifierTraining
+    network: SsdNetTraining
+    factors: Annotated[list[Factor], Field(min_length=1)]
+    variants: Named[SsdNetLosses]
+    tests: list[str]
+
+
+class Params(Section):
+    profile: Profile
+    seed: NonNegativeInt
+    papers: list[Paper]
+    data: Data
+    filter: Filter
+    genstereo: GenStereoPaper
+    dms: DmsPaper
+    sass: SassPaper
+    structured_light: StructuredLightPaper
+    ssdnet: SsdNetPaper
+    starters: dict[Literal["matcher"], StarterMatcher]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if problems := [*self._unknown_names(), *self._conflicts()]:
+            raise ValueError("\n".join(problems))
+        return self
+
+    def _sources(self) -> dict[str, Sources]:
+        groups = {"stereo_variants": self.dms.stereo_variants, "mono_variants": self.dms.mono_variants}
+        return {f"dms.{group}.{name}": sources for group, each in groups.items() for name, sources in each.items()}
+
+    def _unknown_names(self) -> Iterator[str]:
+        corpora = list(self.data.corpora)
+        everything = [*self.data.rendered_tests, *self.data.public_tests]
+        pairs = [name for name in everything if not name.startswith("gdsr")]
+        dense = [name for name in everything if not name.startswith("kitti")]
+        dense_pairs = [name for name in pairs if name in dense]
+        references = {
+            "genstereo.generator.data": ([self.genstereo.generator.data], corpora),
+            "genstereo.pairs.data": ([self.genstereo.pairs.data], corpora),
+            "dms.generator.data": ([self.dms.generator.data], corpora),
+            "dms.views.data": ([self.dms.views.data], corpora),
+            "sass.data": ([self.sass.data], corpora),
+            "structured_light.data": ([self.structured_light.data], corpora),
+            "ssdnet.classifier.data": ([self.ssdnet.classifier.data], corpora),
+            "ssdnet.network.data": ([self.ssdnet.network.data], corpora),
+            "genstereo.tests.views": (self.genstereo.tests.views, pairs),
+            "genstereo.tests.matching": (self.genstereo.tests.matching, pairs),
+            "dms.tests.views": (self.dms.tests.views, pairs),
+            "dms.tests.stereo": (self.dms.tests.stereo, pairs),
+            "dms.tests.mono": (self.dms.tests.mono, pairs),
+            "sass.tests": (self.sass.tests, pairs),
+            "structured_light.tests": (self.structured_light.tests, dense_pairs),
+            "ssdnet.tests": (self.ssdnet.tests, dense),
+        }
+        folders = [*EXTRA_VIEWS, *(f"filtered/{corpus}" for corpus in corpora)]
+        references |= {f"{key}.data": ([sources.data], folders) for key, sources in self._sources().items()}
+        for key, (names, allowed) in references.items():
+            yield from (f"{key}: '{name}' is not one of {', '.join(allowed)}" for name in names if name not in allowed)
+
+    def _conflicts(self) -> Iterator[str]:
+        for name, corpus in self.data.corpora.items():
+            for dataset in sorted(set(corpus.datasets) & set(self.data.public_tests)):
+                yield f"data.corpora.{name}.datasets: '{dataset}' is in data.public_tests too; test data is never trained on"
+        for key, sources in self._sources().items():
+            source = self.data.corpora.get(sources.data.removeprefix("filtered/"))
+            if sources.views and source and (source.datasets or not source.true_views):
+                yield f"{key}.views: {sources.data} has no extra views; render it with true_views, or use {EXTRA_VIEWS[0]}"
+        variants = {
+            "dms.stereo_variants": self.dms.stereo_variants.keys(),
+            "dms.mono_variants": self.dms.mono_variants.keys(),
+            "sass.variants": self.sass.variants.keys(),
+            "structured_light.variants": self.structured_light.variants.keys(),
+            "ssdnet.variants": self.ssdnet.variants.keys(),
+        }
+        for key, names in variants.items():
+            yield from (
+                f"{key}.{name}: the report uses this name itself; choose another" for name in sorted(names & RESERVED)
+            )
+        for key, values in {"genstereo.fillers": self.genstereo.fillers, "ssdnet.factors": self.ssdnet.factors}.items():
+            if len(set(values)) < len(values):
+                yield f"{key}: an entry is listed twice"

@@ -1,0 +1,113 @@
+"""Making and refreshing a workspace: the folder in which `dvc repro` runs."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import get_args
+
+from stereoforge.datasets.catalogue import DATASETS, dataset_files
+from stereoforge.errors import StereoforgeError
+from stereoforge.io.atomic import replacing
+from stereoforge.progress import log
+from stereoforge.settings.file import read_yaml, validate, yaml
+from stereoforge.settings.params import Profile
+from stereoforge.settings.profiles import profile_defaults, rebase
+
+FORMAT_VERSION = 1
+RECORD = ".stereoforge.json"  # the checksum of each file as it was handed out, to tell the user's edits from ours
+FILES = ("dvc.yaml", ".dvcignore", ".gitignore", ".dvc/config", ".dvc/.gitignore", "stages/**/*.py", "pipeline/*.py")
+OUTPUTS = ("data", "models", "reports")
+WITHOUT_GIT = "[core]\n    no_scm = true\n"
+
+
+def template() -> Path:
+    """The workspace files: data in the wheel or, when run from a checkout, the checkout itself."""
+    package = Path(__file__).parent
+    return package / "template" if (package / "template").is_dir() else package.parent
+
+
+def init_workspace(folder: Path, profile: Profile | None = None, data: Path | None = None) -> None:
+    """Make a workspace in `folder`, or refresh the one there, keeping the user's settings, edits and results."""
+    if folder.exists() and not folder.is_dir():
+        raise StereoforgeError(f"{folder} is a file. A workspace needs a folder.")
+    if not (folder / "stages" / "job.py").exists():
+        _refuse_foreign_files(folder)
+    if data is not None:
+        _check_data(data := data.expanduser().resolve(), folder.resolve())
+    recorded = _read_record(folder)
+    _write_params(folder / "params.yaml", profile, data)
+    if folder.resolve() != template().resolve():
+        _refresh_files(folder, recorded)
+    local = folder / ".dvc" / "config.local"
+    if not (folder / ".git").exists() and not local.exists():
+        local.write_text(WITHOUT_GIT)
+    elif (folder / ".git").exists() and local.exists() and local.read_text() == WITHOUT_GIT:
+        local.unlink()
+
+
+def _refuse_foreign_files(folder: Path) -> None:
+    """DVC deletes a stage's outputs before running it, so these names must not hold anything of the user's."""
+    taken = [name for name in (*OUTPUTS, "dvc.yaml", "stages", "pipeline") if (folder / name).exists()]
+    if taken and not (folder / RECORD).exists():
+        raise StereoforgeError(
+            f"{folder} is not a workspace, but already has {', '.join(taken)}, which the pipeline would write to. "
+            "Choose another folder."
+        )
+
+
+def _check_data(data: Path, workspace: Path) -> None:
+    if not data.is_dir():
+        raise StereoforgeError(f"The data folder {data} does not exist.")
+    if any(data.is_relative_to(workspace / name) for name in OUTPUTS):
+        raise StereoforgeError(f"{data} is where the pipeline writes its outputs. Keep datasets somewhere else.")
+    found = [name for name in DATASETS if dataset_files(name, data)]
+    if not found:
+        raise StereoforgeError(f"No known dataset was found in {data}. docs/data.md shows the layouts.")
+    log.info("Found in %s: %s", data, ", ".join(found))
+
+
+def _write_params(path: Path, profile: Profile | None, data: Path | None) -> None:
+    document = read_yaml(path) if path.exists() else profile_defaults(profile or "quick")
+    before, current = json.dumps(document, default=str), document.get("profile")
+    if current in get_args(Profile):
+        rebase(document, profile_defaults(current), profile_defaults(profile or current))
+    if data is not None and isinstance(document.get("data"), dict):
+        document["data"]["root"] = str(data)
+    validate(document, path)
+    if not path.exists() or json.dumps(document, default=str) != before:
+        with replacing(path) as partial:
+            yaml().dump(document, partial)
+
+
+def _read_record(folder: Path) -> dict[str, str]:
+    if not (folder / RECORD).exists():
+        return {}
+    record = json.loads((folder / RECORD).read_text())
+    if record["version"] > FORMAT_VERSION:
+        raise StereoforgeError(f"{folder} was made by a newer Stereoforge; upgrade to use it.")
+    return record["files"]
+
+
+def _checksum(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def _refresh_files(folder: Path, recorded: dict[str, str]) -> None:
+    sources = {
+        path.relative_to(template()).as_posix(): path for each in FILES for path in sorted(template().glob(each))
+    }
+    checksums = {name: _checksum(source) for name, source in sources.items()}
+    for name, source in sources.items():
+        target = folder / name
+        if target.exists() and _checksum(target) not in (recorded.get(name), checksums[name]):
+            if recorded.get(name) == checksums[name]:
+                continue  # edited, and we have nothing newer
+            target = target.with_name(f"{target.name}.new")
+            log.warning("Kept your %s. The current version is beside it, as %s.", name, target.name)
+        with replacing(target) as partial:
+            partial.write_bytes(source.read_bytes())
+    for name in recorded.keys() - sources.keys():
+        if (folder / name).exists() and _checksum(folder / name) == recorded[name]:
+            (folder / name).unlink()
+    with replacing(folder / RECORD) as partial:
+        partial.write_text(json.dumps({"version": FORMAT_VERSION, "files": checksums}, indent=2) + "\n")
