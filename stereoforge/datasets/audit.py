@@ -16,7 +16,7 @@ from stereoforge.tensors import as_map, as_tensor
 WINDOW = (7, 7)
 NOISE_VARIANCE = 1.0  # in grey levels², so that flat windows correlate with nothing
 MATCHED = 0.8  # the correlation from which a window counts as found
-CLEARLY_BETTER = 0.1
+UNMATCHED = 0.6  # and under which it does not. On a repeating pattern, truth and rival can both fit.
 MIN_MATCHED = 0.25  # share of the textured pixels; two views of one scene have more, unrelated ones far fewer
 
 
@@ -52,7 +52,7 @@ def agreement(sample: Sample) -> float:
     with np.errstate(invalid="ignore"):
         close = np.abs(truth - rival) <= np.maximum(1, 0.05 * rival)
     confirmed = seen & (np.maximum(fit, rival_fit) > MATCHED) & (close | (~np.isfinite(rival) & (fit > MATCHED)))
-    refuted = seen & (rival_fit > MATCHED) & ~close & (rival_fit > fit + CLEARLY_BETTER)
+    refuted = seen & (rival_fit > MATCHED) & ~close & (fit < UNMATCHED)
     textured = seen & (cv2.blur(left**2, WINDOW) > 10 * NOISE_VARIANCE)
     return float(confirmed.sum() / max(confirmed.sum() + refuted.sum(), MIN_MATCHED * textured.sum(), 1))
 

@@ -28,7 +28,7 @@ data:
 filter:
   max_disparity: 300
   max_share_beyond: 0.25
-  min_agreement: 0.75
+  min_agreement: 0.72
   min_dataset_share: 0.1
   audit: 50
 

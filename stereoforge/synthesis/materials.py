@@ -19,7 +19,7 @@ def paint(stage: Stage, surfaces: NDArray) -> None:
 
     saturation = rng.uniform(0.02, 0.22) * rng.uniform(0.2, 1.5, (count, 1))
     colour = (rng.uniform(0.12, 0.85, (count, 1)) + saturation * rng.standard_normal((count, 3))).clip(0.04, 0.95)
-    plain = rng.random(count) < rng.uniform(0.05, 0.55)
+    plain = rng.random(count) < 0.1 + 0.7 * rng.uniform() ** 2
     contrast = np.where(plain, log_uniform(rng, 0.004, 0.12, count), rng.uniform(0.2, 1.3, count))
     tint = np.eye(3) * 0.4 + colour[:, :, None] * 0.4 + rng.normal(0, 1, (count, 3, 3)) * saturation[..., None]
     true_to_life = ~plain & (surfaces["texture"] >= PHOTO_CROPS.start) & (rng.random(count) < 0.5)
@@ -29,13 +29,14 @@ def paint(stage: Stage, surfaces: NDArray) -> None:
     surfaces["grain_texture"] = rng.choice(CLOUDS, count)
     surfaces["grain"] = log_uniform(rng, 0.02, 0.8, count) * np.where(plain, 0.3, 1)
     surfaces["gloss"] = rng.uniform(0, 1, count) ** 3 * np.where(surfaces["kind"] == PLANE, 0.4, 1)
+    surfaces["mirror"] = (rng.random(count) < 0.15) * log_uniform(rng, 0.03, 0.5, count)
 
 
 def illuminate(stage: Stage) -> Light:
     rng = stage.rng
     direction = rng.normal([0, -0.8, -0.6], 0.5)
     x, y, z = (direction / np.linalg.norm(direction)).tolist()
-    ambient = rng.uniform(0.35, 0.85)
+    ambient = rng.uniform(0.2, 0.9)
     return Light(
         direction=(x, y, z),
         ambient=ambient,
@@ -43,4 +44,5 @@ def illuminate(stage: Stage) -> Light:
         shadow_texture=int(rng.choice(CLOUDS)),
         shadow_zoom=stage.near * float(log_uniform(rng, 0.03, 0.25)),
         shadow_depth=max(rng.uniform(-0.6, 1.0), 0.0),
+        surroundings=int(rng.integers(TEXTURE_COUNT)),
     )

@@ -34,6 +34,7 @@ SURFACE = np.dtype(
         ("grain_texture", "i8"),
         ("grain", "f8"),
         ("gloss", "f8"),
+        ("mirror", "f8"),
     ]
 )
 

@@ -36,6 +36,7 @@ class Light(NamedTuple):
     shadow_texture: int  # thrown over the whole scene, to give brightness edges that are not depth edges
     shadow_zoom: float
     shadow_depth: float
+    surroundings: int  # the texture that polished surfaces reflect
 
 
 @inlined
@@ -116,6 +117,10 @@ def _colour(
     brightness = (light.ambient + lit * max(-np.sign(facing) * incidence, 0.0)) * (1 + surface.grain * grain)
     mirrored = (dot(ray, light.direction) - 2 * facing * incidence) / np.sqrt(dot(ray, ray))
     highlight = surface.gloss * lit * max(mirrored, 0.0) ** 16
+    if surface.mirror > 0:  # surroundings reflected from far away, which move with the camera and not with the surface
+        reflected, zoom = along(ray, normal, -2 * facing), SIZE / 2
+        seen = _texel(bank, light.surroundings, 1, (reflected[0] + 0.3 * reflected[2]) * zoom, reflected[1] * zoom)
+        highlight += surface.mirror * (seen[1] + 0.2)
     colour, mix = surface.colour, surface.mix
     return (
         (colour[0] + mix[0, 0] * texel[0] + mix[0, 1] * texel[1] + mix[0, 2] * texel[2]) * brightness + highlight,

@@ -43,6 +43,22 @@ def _uneven_light(images: Tensor) -> Tensor:
     return images * F.interpolate(coarse, images.shape[-2:], mode="bilinear", align_corners=False).exp()
 
 
+def _fixed_pattern(like: Tensor) -> Tensor:
+    """A gain that both views share pixel for pixel: vignetting, dust and the sensor's own pattern.
+
+    On a plain wall it is the only thing that matches, and at zero disparity, so a matcher must learn to see through it.
+    """
+    height, width = like.shape[-2:]
+    rows, columns = (torch.linspace(-1, 1, extent, device=like.device) for extent in (height, width))
+    radius = (rows[:, None] - uniform(like, -0.7, 0.7)) ** 2 + (columns - uniform(like, -0.7, 0.7)) ** 2
+    gain = -0.2 * uniform(like, 0, 1) ** 2 * radius
+    for grain in (1, 3, 16):
+        noise = torch.randn(len(like), 1, height // grain, width // grain, device=like.device)
+        noise = F.interpolate(noise, (height, width), mode="bilinear", align_corners=False)
+        gain = gain + 0.012 * uniform(like, 0, 1) ** 2 * noise
+    return (gain * chance(like, 0.6)).exp()
+
+
 def _misalign(images: Tensor) -> Tensor:
     """Imperfect rectification: a vertical error of up to 1.5 px that varies along the row."""
     ramp = torch.linspace(-1, 1, images.shape[-1], device=images.device)
@@ -69,7 +85,7 @@ def camera_effects(left: Tensor, right: Tensor) -> tuple[Tensor, Tensor]:
     """A clean pair as a real, slightly mismatched rig would have recorded it."""
     both = _tone(torch.cat([left, _misalign(right)]), left, 1.0)
     mismatch = torch.where(chance(left, 0.25), 0.8, 0.1).repeat(2, 1, 1, 1)
-    both = _sensor(_uneven_light(_tone(both, both, mismatch)), left)
+    both = _sensor(_uneven_light(_tone(both, both, mismatch)) * _fixed_pattern(left).repeat(2, 1, 1, 1), left)
     both = torch.where(chance(left, 0.2).repeat(2, 1, 1, 1), grey(both), both)
     left, right = (both.clamp(0, 1) * 255).round().div(255).chunk(2)
     return left, right
