@@ -1,7 +1,10 @@
 """Convolution blocks that several networks are built from."""
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+
+from stereoforge.tensors import full_precision
 
 
 def conv(inputs: int, outputs: int, stride: int = 1, *, dims: int = 2, activate: bool = True) -> nn.Sequential:
@@ -9,6 +12,22 @@ def conv(inputs: int, outputs: int, stride: int = 1, *, dims: int = 2, activate:
     kind, norm = (nn.Conv2d, nn.BatchNorm2d) if dims == 2 else (nn.Conv3d, nn.BatchNorm3d)
     layers = [kind(inputs, outputs, 3, stride, 1, bias=False), norm(outputs)]
     return nn.Sequential(*layers, nn.ReLU(inplace=True)) if activate else nn.Sequential(*layers)
+
+
+class DilatedConv(nn.Conv2d):
+    """A dilated 3×3 convolution that trains in float32 on a CPU.
+
+    oneDNN's bfloat16 weight gradient for one is silently wrong unless the channels are a multiple of 16.
+    """
+
+    def __init__(self, channels: int, dilation: int) -> None:
+        super().__init__(channels, channels, 3, padding=dilation, dilation=dilation)
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not (x.is_cpu and torch.is_grad_enabled()):
+            return super().forward(x)
+        with full_precision(x):
+            return super().forward(x.float()).to(x.dtype)
 
 
 class Residual(nn.Module):

@@ -108,6 +108,11 @@ class Noised:
         return self.alpha.sqrt() * self.latent - (1 - self.alpha).sqrt() * prediction
 
 
+def attenuate(scheduler: Any, latent: Tensor, timesteps: Tensor) -> Tensor:
+    """√ᾱ·z_t, a from-scratch network's input. Spared from learning to ignore pure noise, it learns much sooner."""
+    return latent * scheduler.alphas_cumprod.to(latent.device)[timesteps].sqrt().view(-1, 1, 1, 1)
+
+
 def denoise(
     scheduler: Any, predict: Callable[[Tensor, Tensor], Tensor], like: Tensor, steps: int, generator: torch.Generator
 ) -> Tensor:

@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from diffusers import DDPMScheduler
 from torch import Tensor, nn
 
-from stereoforge.generation.backbone import Noised, build_backbone, denoise, from_hub
+from stereoforge.generation.backbone import Noised, attenuate, build_backbone, denoise, from_hub
 from stereoforge.settings.generation import Diffusion
 from stereoforge.tensors import Batch, inference, pad_to_multiple
 
@@ -48,6 +48,8 @@ class DirectionPrompted(nn.Module):
             self.prompts = nn.Parameter(torch.randn(len(PROMPTS), 1, self.unet.config.cross_attention_dim))
 
     def forward(self, latent: Tensor, timesteps: Tensor, source_latent: Tensor, directions: Tensor) -> Tensor:
+        if self.settings.scratch:
+            latent = attenuate(self.scheduler, latent, timesteps)
         return self.unet(torch.cat([source_latent, latent], 1), timesteps, self.prompts[directions]).sample
 
     def generate(self, source: Tensor, direction: int, generator: torch.Generator, zoom: float = 1.0) -> Tensor:

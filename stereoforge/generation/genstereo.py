@@ -1,7 +1,7 @@
 """GenStereo (Qiao et al., 2025): an image and its disparity give the view from another place on the baseline."""
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -11,7 +11,7 @@ from diffusers.models.controlnets.controlnet import ControlNetConditioningEmbedd
 from torch import Tensor, nn
 
 from stereoforge.generation.attention import use_joint_attention
-from stereoforge.generation.backbone import Noised, build_backbone, denoise, from_hub
+from stereoforge.generation.backbone import Noised, attenuate, build_backbone, denoise, from_hub
 from stereoforge.generation.warping import WarpedView, drop_pixels, warp_view
 from stereoforge.geometry.warp import backward_warp
 from stereoforge.layers import zeroed
@@ -38,9 +38,10 @@ class Conditions:
     view: Tensor
     tokens: Tensor
     reference: dict[str, Tensor]
+    guess: Tensor | None  # the filled warp, folded like a latent, which a pixel-space model corrects
 
     def unguided(self) -> "Conditions":
-        return Conditions(self.view, torch.zeros_like(self.tokens), {})
+        return replace(self, tokens=torch.zeros_like(self.tokens), reference={})
 
 
 class GenStereo(nn.Module):
@@ -75,10 +76,9 @@ class GenStereo(nn.Module):
     def conditions(self, source: Tensor, view: WarpedView, *, guided: bool = True) -> Conditions:
         coordinates = coordinate_embedding(source)
         moved = backward_warp(coordinates, view.disparity, -view.offset) * view.known
-        # The paper leaves holes black. A pixel-space model corrects the filled warp, so it has to see that.
-        shown = view.blank if self.settings.pretrained else view.filled
-        stack = torch.cat([moved, (~view.known).float(), 2 * shown - 1], 1)
-        conditions = Conditions(self.embed(stack), self._tokens(source), {})
+        stack = torch.cat([moved, (~view.known).float(), 2 * view.blank - 1], 1)
+        guess = self.codec.encode(view.filled) if self.settings.scratch else None
+        conditions = Conditions(self.embed(stack), self._tokens(source), {}, guess)
         if not guided:
             return conditions.unguided()
         if self.reference_unet is not None:
@@ -88,6 +88,8 @@ class GenStereo(nn.Module):
         return conditions
 
     def forward(self, latent: Tensor, timesteps: Tensor, conditions: Conditions) -> Tensor:
+        if conditions.guess is not None:
+            latent = conditions.guess + attenuate(self.scheduler, latent, timesteps)
         return _run(self.unet, latent, timesteps, conditions.view, conditions.tokens, reference=conditions.reference)
 
     def fuse(self, generated: Tensor, view: WarpedView) -> Tensor:

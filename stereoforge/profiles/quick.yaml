@@ -11,7 +11,7 @@ data:
       rendered: 1200
     street:  # one rig's footage, which monocular depth and the DMS generator need
       scenes: {size: [128, 256], max_disparity: 32, layout: street}
-      rendered: 500
+      rendered: 300
       true_views: true
   rendered_tests:
     rendered:
@@ -43,11 +43,11 @@ genstereo:
       steps: 1
       reference_unet: true
       guidance: 1
-    training: {steps: 500, batch: 8, crop: [64, 128], learning_rate: 0.002}
+    training: {steps: 500, batch: 4, crop: [64, 256], learning_rate: 0.001}
     pixel_weight: 10
     guidance_dropout: 0.1
     disparity_dropout: 0.1
-  pairs: {data: varied, count: 600}
+  pairs: {data: varied, count: 400}
   matcher:
     start: scratch
     shape: {width: 24, updates: 1}
@@ -62,11 +62,11 @@ dms:
   generator:
     data: street
     model:
-      scratch: {widths: [32, 64, 96], patch: 4, noise_levels: 2}
+      scratch: {widths: [32, 48, 64], patch: 2, noise_levels: 2}
       pretrained: null
       steps: 1
-    training: {steps: 400, batch: 2, crop: [128, 256], learning_rate: 0.002}
-  views: {data: street, count: 500, max_disparity: 48}
+    training: {steps: 300, batch: 1, crop: [128, 256], learning_rate: 0.001}
+  views: {data: street, count: 300, max_disparity: 48}
   matcher:
     start: scratch
     shape: {width: 24, updates: 1}

@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from stereoforge.layers import zeroed
+from stereoforge.layers import DilatedConv, zeroed
 from stereoforge.stereo.volume import read_around
 
 STRIDE = 4
@@ -42,9 +42,9 @@ class Update(nn.Module):
         self.far = nn.Sequential(
             nn.Conv2d(width, width, 3, 2, 1),
             nn.ReLU(inplace=True),
-            nn.Conv2d(width, width, 3, padding=2, dilation=2),
+            DilatedConv(width, 2),
             nn.ReLU(inplace=True),
-            nn.Conv2d(width, width, 3, padding=4, dilation=4),
+            DilatedConv(width, 4),
             nn.Upsample(scale_factor=2),
         )
         self.state = nn.Conv2d(width, width, 3, padding=1)

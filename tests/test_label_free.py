@@ -1,0 +1,110 @@
+import pytest
+import torch
+
+from stereoforge.mono.network import MonoDepth
+from stereoforge.mono.objective import MonoObjective
+from stereoforge.sample import POSITIONS
+from stereoforge.settings.dms import MonoShape, MultiViewLoss, Sources
+from stereoforge.settings.matcher import MatcherShape
+from stereoforge.settings.sass import Degradation, Descriptor, SassLosses
+from stereoforge.stereo.matcher import Matcher
+from stereoforge.stereo.multiview import MultiView
+from stereoforge.stereo.sass import Sass, SelfSimilarity
+from stereoforge.synthesis.degrade import degrade
+from stereoforge.tensors import best_device, collate, on_device
+from stereoforge.training.losses import edge_aware_smoothness, masked_mean
+from stereoforge.training.multiview import least_error
+
+ALL_VIEWS = Sources(data="", views=["ll", "rr", "centre"])
+
+
+@pytest.fixture
+def batch(scenes):
+    return {key: on_device(tensor, best_device()) for key, tensor in collate(scenes).items()}
+
+
+def small_matcher():
+    return Matcher(MatcherShape(width=16, updates=1))
+
+
+def test_extra_views_explain_the_pixels_that_the_right_view_hides(batch):
+    views, hidden = {name: batch[name] for name in POSITIONS}, ~batch["visible"]
+    pair = {name: views[name] for name in ("left", "right")}
+    assert least_error(views, batch["disparity"])[hidden].mean() < 0.4 * least_error(pair, batch["disparity"])[hidden].mean()
+
+
+def test_a_right_target_reads_each_source_at_its_own_offset():
+    wall = torch.rand(1, 3, 8, 64)
+    views = {name: wall.roll(-round(4 * position), -1) for name, position in POSITIONS.items()}
+    for source in ("ll", "left", "centre", "rr"):
+        error = least_error({"right": views["right"], source: views[source]}, torch.full((1, 1, 8, 64), 4.0), "right")
+        assert error[..., 10:-10].max() < 1e-4
+
+
+def test_smoothness_forgives_steps_at_image_edges():
+    step = torch.tensor([[0.0, 0, 1, 1]] * 2).view(1, 1, 2, 4)
+    assert edge_aware_smoothness(step, torch.zeros_like(step)).sum() == 2
+    assert edge_aware_smoothness(step, step).sum() == pytest.approx(2 / torch.e)
+
+
+def test_an_empty_mask_gives_zero():
+    assert masked_mean(torch.tensor([torch.inf]), torch.tensor([False])) == 0
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: MultiView(small_matcher(), 32, ALL_VIEWS, MultiViewLoss(ssim_window=3)),
+        lambda: MultiView(small_matcher(), 32, Sources(data="", masked=True), MultiViewLoss()),
+        lambda: MonoObjective(MonoDepth(MonoShape(widths=[8] * 5, size=(64, 128), max_disparity=0.2)), ALL_VIEWS, 1e-3),
+        lambda: Sass(small_matcher(), 32, Degradation(kind="blur", level=1), SassLosses(), Descriptor()),
+    ],
+    ids=["dms", "masked", "mono", "sass_baseline"],
+)
+def test_the_photometric_loss_falls_without_labels(build, batch):
+    objective, views = build().to(best_device()), {name: batch[name][:4] for name in POSITIONS}
+    optimiser, losses = torch.optim.Adam(objective.parameters(), 2e-3), []
+    for _ in range(25):
+        torch.manual_seed(0)
+        terms = objective(views)
+        optimiser.zero_grad()
+        sum(terms.values()).backward()
+        optimiser.step()
+        losses.append(terms["photometric"].item())
+    assert losses[-1] < 0.9 * losses[0]
+
+
+def test_each_sass_term_reaches_one_side_only(batch):
+    weights = SassLosses(feature_metric=1, contrastive=0.2)
+    objective = Sass(small_matcher(), 32, Degradation(kind="noise", level=0.1), weights, Descriptor()).to(best_device())
+    sides = [objective.matcher.enlarge.head.weight, objective.describe.offsets[0][0].weight]
+    for term, expected in (("feature_metric", [True, False]), ("contrastive", [False, True])):
+        gradients = torch.autograd.grad(objective(batch)[term], sides, allow_unused=True)
+        assert [gradient is not None and bool(gradient.any()) for gradient in gradients] == expected
+
+
+def test_the_descriptor_ignores_feature_scale_and_varies_over_the_image():
+    describe, features = SelfSimilarity(8, Descriptor()), torch.randn(2, 8, 12, 16)
+    descriptor = describe(features)
+    assert descriptor.shape == (2, 16, 12, 16)
+    assert descriptor.std((2, 3)).min() > 0.01
+    torch.testing.assert_close(describe(5 * features), descriptor, atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize(("kind", "level", "deviation"), [("noise", 0.1, 0.1), ("poisson", 0.03, (0.03 * 0.4) ** 0.5)])
+def test_noise_has_the_stated_strength(kind, level, deviation):
+    noisy = degrade(torch.full((1, 3, 200, 200), 0.4), Degradation(kind=kind, level=level))
+    assert (noisy.mean().item(), noisy.std().item()) == pytest.approx((0.4, deviation), abs=0.002)
+
+
+def test_blur_has_the_stated_width():
+    point = torch.zeros(1, 1, 41, 41)
+    point[..., 20, 20] = 1
+    profile = degrade(point, Degradation(kind="blur", level=3)).sum(2).flatten()
+    assert (profile * (torch.arange(41) - 20) ** 2).sum().sqrt() == pytest.approx(3, abs=0.03)
+
+
+def test_lower_resolution_removes_fine_detail_and_shifts_nothing():
+    ramp = torch.linspace(0.2, 0.8, 128).expand(1, 1, 32, 128)
+    degraded = degrade(ramp + 0.2 * (-1) ** torch.arange(128), Degradation(kind="resolution", level=8))
+    torch.testing.assert_close(degraded[..., 16:-16], ramp[..., 16:-16], atol=1e-4, rtol=0)

@@ -1,0 +1,80 @@
+import json
+
+import numpy as np
+import pytest
+from skimage.metrics import structural_similarity
+
+from stereoforge.evaluation.metrics import depth_scores, disparity_scores, garg_crop, psnr, regions
+from stereoforge.evaluation.report import verdicts, write_report
+from stereoforge.evaluation.scoreboard import Comparison, Scoreboard
+from stereoforge.sample import Sample
+from stereoforge.tensors import as_tensor
+from stereoforge.training.losses import ssim
+
+
+def test_d1_and_bad_3_differ():
+    scores = disparity_scores(np.array([10.0, 11.5, 14, 104]), np.array([10.0, 10, 10, 100]))
+    assert scores == {"epe": 2.375, "bad_0_5": 75, "bad_1": 75, "bad_2": 50, "bad_3": 50, "d1": 25}
+
+
+@pytest.mark.parametrize("missing", [np.inf, np.nan])
+def test_a_missing_estimate_is_wrong(missing):
+    assert disparity_scores(np.array([missing, 1]), np.array([1.0, 1]))["d1"] == 50
+
+
+def test_no_pixels_give_no_score():
+    assert disparity_scores(np.array([]), np.array([])) == {}
+    assert depth_scores(np.array([5.0]), np.array([90.0]), median_scaling=False) == {}
+
+
+def test_regions_split_the_labelled_pixels():
+    truth = np.array([[1, 1, 1, 1, 1, 1, 4, 4, 1, np.inf]], np.float32)
+    where = regions(Sample("a", {"left": np.zeros((1, 10, 3), np.uint8)}, truth))
+    assert {name: int(mask.sum()) for name, mask in where.items()} == {"all": 9, "noc": 6, "occ": 2, "oof": 1}
+
+
+def test_depth_scores():
+    estimate, truth = np.array([2.0, 8.0, 3.0]), np.array([1.0, 4.0, 100.0])
+    scores = depth_scores(estimate, truth, median_scaling=False)
+    assert (scores["abs_rel"], scores["sq_rel"], scores["delta_3"]) == (1, 2.5, 0)
+    assert scores["rmse_log"] == pytest.approx(np.log(2))
+    assert depth_scores(estimate, truth, median_scaling=True)["abs_rel"] == 0
+
+
+def test_garg_crop():
+    rows, columns = np.nonzero(garg_crop(375, 1242))
+    assert (rows.min(), rows.max(), columns.min(), columns.max()) == (153, 370, 44, 1196)
+
+
+def test_psnr_does_not_wrap_around():
+    assert psnr(np.full(4, 0, np.uint8), np.full(4, 51, np.uint8)) == pytest.approx(13.9794)
+
+
+def test_ssim_matches_scikit_image(scenes):
+    a, b = scenes[0].left, scenes[0].right
+    expected = structural_similarity(a, b, channel_axis=2, gaussian_weights=True, use_sample_covariance=False)
+    assert ssim(as_tensor(a), as_tensor(b), 11)[..., 5:-5, 5:-5].mean() == pytest.approx(expected, abs=1e-3)
+
+
+def test_the_report_says_when_a_method_loses():
+    protocol = {"baseline": "base", "contenders": ["new"], "metrics": ["psnr"]}
+    tables = {"a": {"base": {"psnr": 20}, "new": {"psnr": 21}}, "b": {"base": {"psnr": 20}, "new": {"psnr": 19}}}
+    assert verdicts(protocol, tables) == ["By psnr, new beats base on a; and loses to base on b."]
+
+
+def test_scores_are_means_over_the_samples_that_have_them_and_names_stay_text(tmp_path, scenes):
+    (tmp_path / "dms").mkdir()
+    board = Scoreboard(tmp_path / "dms")
+    trials = board.trials(Comparison("setting", "from <b>.safetensors", "base", [], ["epe"]), {"rendered": scenes[:3]})
+    for trial, scores in zip(trials, [{"epe": 1, "occ_epe": 8}, {"epe": 2}, {}], strict=True):
+        trial.score("base", scores)
+    board.write()
+    write_report(tmp_path, ["dms"], "quick")
+    expected = {"dms": {"rendered": {"setting": {"base": {"epe": 1.5, "occ_epe": 8}}}}}
+    assert json.loads((tmp_path / "metrics.json").read_text()) == expected
+    assert "from &lt;b&gt;.safetensors" in (tmp_path / "index.html").read_text()
+
+
+def test_a_paper_with_no_test_set_present_has_no_scores(tmp_path):
+    Scoreboard(tmp_path).write()
+    assert json.loads((tmp_path / "metrics.json").read_text()) == {}

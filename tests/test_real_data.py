@@ -1,0 +1,55 @@
+"""Known scores on the benchmark samples, which prove the readers and the metrics together."""
+
+import numpy as np
+import pytest
+
+from stereoforge.datasets.catalogue import DATASETS, open_dataset
+from stereoforge.datasets.filtering import verdict
+from stereoforge.evaluation.metrics import regions, rmse, stereo_scores
+from stereoforge.sample import evenly_spaced
+from stereoforge.settings.data import Filter
+from stereoforge.stereo.sgbm import sgbm
+from stereoforge.stereo.structured_light import match_speckle
+from stereoforge.upsampling.bicubic import bicubic, shrink
+from stereoforge.upsampling.data import trimmed
+
+
+@pytest.mark.parametrize(
+    ("name", "metric", "expected"),
+    [
+        ("middeval3", "noc_bad_2", 14.55),
+        ("eth3d", "noc_bad_1", 10.56),
+        ("kitti2015", "noc_d1", 6.08),
+        ("kitti2012", "noc_bad_3", 4.92),
+    ],
+)
+def test_sgbm(data_root, name, metric, expected):
+    rows = [
+        stereo_scores(sgbm(sample.left, sample.right, DATASETS[name].search_range), sample.truth, regions(sample))
+        for sample in open_dataset(name, data_root)
+    ]
+    assert np.mean([row[metric] for row in rows if metric in row]) == pytest.approx(expected, abs=0.005)
+
+
+@pytest.mark.parametrize(("factor", "expected"), [(4, 2.281), (8, 3.983), (16, 6.374)])
+def test_bicubic(data_root, factor, expected):
+    truths = [trimmed(sample, factor).depth for sample in open_dataset("gdsr_middlebury", data_root)]
+    errors = [rmse(bicubic(shrink(truth, factor), *truth.shape), truth) for truth in truths]
+    assert np.mean(errors) == pytest.approx(expected, abs=0.0005)
+
+
+@pytest.mark.parametrize("name", ["middlebury", "middlebury_multiview", "kitti_raw", "sceneflow", "tartanair"])
+def test_the_truth_as_read_passes_the_warp_check(data_root, name):
+    assert {verdict(sample, Filter())[0] for sample in evenly_spaced(open_dataset(name, data_root), 12)} == {"ok"}
+
+
+def test_realsense_depth_agrees_with_its_pair(data_root):
+    (sample,) = open_dataset("d3roma", data_root)
+    assert np.median(np.abs(sgbm(sample.left, sample.right, 96) - sample.hints)[np.isfinite(sample.hints)]) < 0.5
+
+
+def test_real_kinect_speckle_is_matched(data_root):
+    (sample,) = open_dataset("kinect", data_root)
+    shift = match_speckle(sample.left[..., 0], sample.views["reference"][..., 0], range(-64, 65), 21)
+    assert np.isfinite(shift).mean() > 0.5
+    assert 25 < abs(np.median(shift[np.isfinite(shift)])) < 40

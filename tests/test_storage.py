@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+import torch
+
+from stereoforge.errors import StereoforgeError
+from stereoforge.io import models, shards
+from stereoforge.io.atomic import replacing
+from stereoforge.io.models import load_model, save_model
+from stereoforge.io.shards import Shards, write_index, write_shards
+from stereoforge.mono.network import MonoDepth
+from stereoforge.sample import Sample
+from stereoforge.settings.matcher import MatcherShape
+from stereoforge.stereo.matcher import Matcher
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_samples_come_back_whole_across_shards(tmp_path, scenes, monkeypatch):
+    monkeypatch.setattr(shards, "SHARD_BYTES", 400_000)
+    write_shards(tmp_path, iter(scenes))
+    assert len(list(tmp_path.glob("*.safetensors"))) == 3
+    for stored, original in zip(Shards(tmp_path), scenes, strict=True):
+        assert (stored.name, stored.calibration) == (original.name, original.calibration)
+        np.testing.assert_equal(stored.arrays(), original.arrays())
+
+
+def test_equal_samples_give_equal_bytes_and_other_pixels_another_index(tmp_path, scenes):
+    for folder, view in (("a", scenes[0].left), ("b", scenes[0].left), ("c", scenes[1].left)):
+        write_shards(tmp_path / folder, [Sample("same name", {"left": view})])
+    assert contents(tmp_path / "a") == contents(tmp_path / "b")
+    assert contents(tmp_path / "a")["index.parquet"] != contents(tmp_path / "c")["index.parquet"]
+
+
+def test_needs_hide_labels_and_skip_samples_without(tmp_path, scenes):
+    write_shards(tmp_path, [scenes[0], Sample("single", {"left": scenes[1].left})])
+    (sample,) = Shards(tmp_path, needs=["right"])
+    assert set(sample.arrays()) == {"left", "right"}
+
+
+def test_repeats_drop_and_multiply(tmp_path, scenes):
+    write_shards(tmp_path, scenes[:3])
+    write_index(tmp_path, Shards(tmp_path).index.assign(repeats=[0, 2, 1]))
+    assert [sample.name for sample in Shards(tmp_path)] == [scenes[index].name for index in (1, 1, 2)]
+
+
+def test_a_model_comes_back_with_its_shape(tmp_path):
+    model = Matcher(MatcherShape(width=16, updates=1))
+    save_model(model, tmp_path / "model.safetensors", origin={})
+    loaded = load_model(Matcher, tmp_path, torch.device("cpu"))
+    torch.testing.assert_close(loaded.state_dict(), model.state_dict(), rtol=0, atol=0)
+    with pytest.raises(StereoforgeError, match="holds a Matcher"):
+        load_model(MonoDepth, tmp_path)
+
+
+def test_mismatched_weights_and_foreign_files_are_refused(tmp_path):
+    model = Matcher(MatcherShape(width=16, updates=1))
+    model.settings = MatcherShape(width=16, updates=2)
+    save_model(model, tmp_path / "wrong.safetensors", origin={})
+    torch.save({}, tmp_path / "pickle.pt")
+    with pytest.raises(StereoforgeError, match="do not fit"):
+        load_model(Matcher, tmp_path / "wrong.safetensors")
+    with pytest.raises(StereoforgeError, match="not a Stereoforge model"):
+        load_model(Matcher, tmp_path / "pickle.pt")
+
+
+def test_newer_formats_are_refused(tmp_path, scenes, monkeypatch):
+    with monkeypatch.context() as newer:
+        newer.setattr(models, "FORMAT_VERSION", 2)
+        newer.setattr(shards, "FORMAT_VERSION", 2)
+        save_model(Matcher(MatcherShape(width=16)), tmp_path / "model.safetensors", origin={})
+        write_shards(tmp_path, scenes[:1])
+    for load in (lambda: load_model(Matcher, tmp_path), lambda: Shards(tmp_path)):
+        with pytest.raises(StereoforgeError, match="upgrade"):
+            load()
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    (tmp_path / "file").write_text("old")
+    with pytest.raises(OSError, match="disk full"), replacing(tmp_path / "file") as partial:
+        partial.write_text("half")
+        raise OSError("disk full")
+    assert contents(tmp_path) == {"file": b"old"}

@@ -1,0 +1,71 @@
+import pytest
+import torch
+from torch import nn
+
+from stereoforge.errors import StereoforgeError
+from stereoforge.layers import conv
+from stereoforge.settings.base import Training
+from stereoforge.tensors import best_device
+from stereoforge.training.batches import Batches
+from stereoforge.training.loop import learning_rate, train
+
+BUDGET = Training(steps=12, batch=2, crop=(64, 64), learning_rate=0.01, checkpoint_every=4)
+
+
+class Denoiser(nn.Module):
+    """Uses batch norm and random draws. It crashes, or turns out NaN, on the calls that it is told to."""
+
+    def __init__(self, crash_at=None, nan_at=()):
+        super().__init__()
+        torch.manual_seed(0)
+        self.layer, self.calls, self.crash_at, self.nan_at = conv(3, 3), 0, crash_at, nan_at
+
+    def forward(self, batch):
+        self.calls += 1
+        if self.calls == self.crash_at:
+            raise KeyboardInterrupt
+        noisy = batch["left"] + 0.1 * torch.randn_like(batch["left"]) * (torch.nan if self.calls in self.nan_at else 1)
+        return {"error": (self.layer(noisy) - batch["left"]).square().mean()}
+
+
+def test_a_resumed_run_equals_an_unbroken_one(tmp_path, scenes):
+    whole, resumed = Denoiser(), Denoiser()
+    history = train(whole, scenes, BUDGET, seed=1, checkpoint=tmp_path / "whole.pt")
+    with pytest.raises(KeyboardInterrupt):
+        train(Denoiser(crash_at=7), scenes, BUDGET, seed=1, checkpoint=tmp_path / "broken.pt")
+    continued = train(resumed, scenes, BUDGET, seed=1, checkpoint=tmp_path / "broken.pt")
+    assert resumed.calls == 8
+    assert history[-1]["error"] < history[0]["error"]
+    tolerance = 0 if best_device().type == "cpu" else 1e-2  # cuDNN does not sum in a fixed order
+    torch.testing.assert_close(continued, history, rtol=0, atol=tolerance)
+    torch.testing.assert_close(resumed.state_dict(), whole.state_dict(), rtol=0, atol=tolerance)
+
+
+def test_a_step_that_is_not_finite_is_skipped_and_counted(tmp_path, scenes):
+    model = Denoiser(nan_at=[6])
+    history = train(model, scenes, BUDGET, seed=0, checkpoint=tmp_path / "checkpoint.pt")
+    assert [record["skipped"] for record in history] == [0, 1, 0]
+    assert all(tensor.isfinite().all() for tensor in model.state_dict().values())
+
+
+def test_divergence_stops_the_run_and_keeps_the_last_good_checkpoint(tmp_path, scenes):
+    with pytest.raises(StereoforgeError, match="diverged"):
+        train(Denoiser(nan_at=range(5, 99)), scenes, BUDGET, seed=0, checkpoint=tmp_path / "checkpoint.pt")
+    assert torch.load(tmp_path / "checkpoint.pt")["history"][-1]["step"] == 4
+
+
+def test_two_processes_see_each_sample_once_an_epoch(scenes):
+    whole_frames = Training(steps=2, batch=2, crop=(64, 128), learning_rate=1)
+    batches = [Batches(scenes, whole_frames, 0, process, 2)[step] for process in range(2) for step in range(2)]
+    seen = torch.cat([batch["left"] for batch in batches]).sum((1, 2, 3))
+    assert sorted(seen.tolist()) == sorted(int(scene.left.sum()) for scene in scenes)
+
+
+def test_a_sample_smaller_than_the_crop_is_enlarged_with_its_disparity(scenes):
+    batch = Batches(scenes[:1], Training(steps=1, batch=1, crop=(128, 256), learning_rate=1), 0)[0]
+    assert batch["disparity"].max() == 2 * scenes[0].truth.max()
+
+
+def test_the_schedule_warms_up_and_decays():
+    training = Training(steps=10, batch=1, crop=(64, 64), learning_rate=1, warmup=0.2)
+    assert [learning_rate(training, step) for step in (0, 1, 2, 6, 9)] == [0.5, 1, 1, 0.5, 0.125]
