@@ -7,7 +7,7 @@ Stages therefore read this snapshot, never params.yaml.
 import json
 from collections.abc import Iterator
 from dataclasses import asdict
-from functools import cache, reduce
+from functools import reduce
 from operator import getitem
 from pathlib import Path
 from typing import Any
@@ -19,10 +19,9 @@ from stereoforge.console import reporting
 from stereoforge.datasets.catalogue import DATASETS, dataset_files
 from stereoforge.errors import StereoforgeError
 from stereoforge.settings.file import load_params
-from stereoforge.settings.params import Params
+from stereoforge.settings.params import Data, Params
 
 RUNNER = "python -m stages "
-_files = cache(dataset_files)
 
 
 def needed_stages(stages: dict[str, Stage], papers: list[str]) -> set[str]:
@@ -32,45 +31,40 @@ def needed_stages(stages: dict[str, Stage], papers: list[str]) -> set[str]:
     return with_upstream(stages, others | {f"evaluate@{paper}" for paper in papers}) | {"report"}
 
 
-def _outside_digests(stage: Stage, params: Params) -> Iterator[tuple[str, str]]:
-    """Of the datasets and starting weights that `stage` reads. Missing ones stop the run here, before any work."""
-    root = params.data.root
-    if "data.root" in stage.params and root and not Path(root).expanduser().is_dir():
-        raise StereoforgeError(f"data.root: the folder {root} does not exist. Correct it, or set it to null.")
+def _datasets(stage: Stage, data: Data) -> Iterator[tuple[str, str]]:
+    """A digest of each dataset that `stage` reads. A missing training set stops the run here, before any work."""
+    if "data.root" in stage.params and data.root and not Path(data.root).expanduser().is_dir():
+        raise StereoforgeError(f"data.root: the folder {data.root} does not exist. Correct it, or set it to null.")
     if "data.public_tests" in stage.params:
-        yield from ((name, listing_digest(_files(name, root))) for name in params.data.public_tests)
-    for name, corpus in params.data.corpora.items():
+        yield from ((name, listing_digest(dataset_files(name, data.root))) for name in data.public_tests)
+    for name, corpus in data.corpora.items():
         for dataset in corpus.datasets if f"data.corpora.{name}" in stage.params else ():
-            if not _files(dataset, root):
+            if not (files := dataset_files(dataset, data.root)):
                 raise StereoforgeError(
-                    f"data.corpora.{name}.datasets: {dataset} was not found under data.root ({root or 'not set'}). Get it "
-                    f"from {DATASETS[dataset].homepage}, then run `stereoforge init . --data DIR`."
+                    f"data.corpora.{name}.datasets: {dataset} was not found under data.root ({data.root or 'null'}). "
+                    f"Get it from {DATASETS[dataset].homepage}, then run `stereoforge init . --data DIR`."
                 )
-            yield dataset, listing_digest(_files(dataset, root))
+            yield dataset, listing_digest(files)
+
+
+def _starting_weights(stage: Stage, params: Params) -> Iterator[tuple[str, str]]:
     for paper, section in params:
-        if (
-            {paper, f"{paper}.matcher"} & set(stage.params)
-            and hasattr(section, "matcher")
-            and (start := section.matcher.start_file)
-        ):
+        start = section.matcher.start_file if hasattr(section, "matcher") else None
+        if start and {paper, f"{paper}.matcher"} & set(stage.params):
             if not start.is_file():
-                raise StereoforgeError(
-                    f"{paper}.matcher.start: {start} is not a file. Give scratch, starter or a model file."
-                )
+                raise StereoforgeError(f"{paper}.matcher.start: {start} is not scratch, starter or a model file.")
             yield "start", content_digest(start)
 
 
 def _job(stage: Stage, params: Params, values: dict[str, Any]) -> Job:
+    code = code_digest(f"stages.{stage.command.removeprefix(RUNNER)}")
     return Job(
         stage.name,
         needed=True,
         inputs=[dep for dep in stage.deps if Path(dep).parent != PLAN],
         outputs=stage.outs,
         params={key: reduce(getitem, key.split("."), values) for key in stage.params},
-        digests={
-            "code": code_digest(f"stages.{stage.command.removeprefix(RUNNER)}"),
-            **dict(_outside_digests(stage, params)),
-        },
+        digests=dict([("code", code), *_datasets(stage, params.data), *_starting_weights(stage, params)]),
     )
 
 

@@ -1,6 +1,7 @@
 """Judge each sample of a corpus. The output is an index into the same shards, so nothing is copied."""
 
 import os
+from collections import Counter
 from pathlib import Path
 
 import pandas as pd
@@ -26,7 +27,7 @@ def main(job: Job, corpus: Path) -> None:
         )
     log.info("%s: %s", job.key, summary)
     index["repeats"] = (
-        source.map(repeats(source[kept].value_counts().to_dict(), settings.min_dataset_share))
+        source.map(repeats(Counter(source[kept]), settings.min_dataset_share))
         .where(kept, 0)
         .astype(int)
     )

@@ -46,7 +46,9 @@ def stable_diffusion(tmp_path_factory):
         "scheduler": DDIMScheduler(beta_start=0.00085, beta_end=0.012, beta_schedule="scaled_linear", steps_offset=1),
         "tokenizer": CLIPTokenizer(vocab={word: index for index, word in enumerate(words)}, merges=[]),
         "text_encoder": CLIPTextModel(CLIPTextConfig(vocab_size=len(words), bos_token_id=0, eos_token_id=1, **clip)),
-        "image_encoder": CLIPVisionModelWithProjection(CLIPVisionConfig(image_size=32, patch_size=16, projection_dim=12, **clip)),
+        "image_encoder": CLIPVisionModelWithProjection(
+            CLIPVisionConfig(image_size=32, patch_size=16, projection_dim=12, **clip)
+        ),
     }
     for name, part in parts.items():
         part.save_pretrained(folder / name)
@@ -105,13 +107,21 @@ def test_genstereo_fine_tunes_stable_diffusion(tmp_path, scenes, stable_diffusio
     model = GenStereo(GenStereoShape(pretrained=stable_diffusion, steps=2))
     assert sum(weight.numel() for weight in model.embed.parameters()) == 516_480 - (320 - 32) * (128 * 9 + 1)
     before = {name: weight.clone() for name, weight in model.state_dict().items()}
-    train(genstereo_objective(model, guidance_dropout=0), scenes, TWO_STEPS, seed=0, checkpoint=tmp_path / "checkpoint.pt")
-    changed = {name.split(".")[0] for name, weight in model.state_dict().items() if (weight.cpu() - before[name]).abs().max() > 1e-4}
+    train(
+        genstereo_objective(model, guidance_dropout=0), scenes, TWO_STEPS, seed=0, checkpoint=tmp_path / "checkpoint.pt"
+    )
+    changed = {
+        name.split(".")[0]
+        for name, weight in model.state_dict().items()
+        if (weight.cpu() - before[name]).abs().max() > 1e-4
+    }
     assert changed == {"unet", "reference_unet", "embed", "fusion"}
 
     save_model(model, tmp_path / "model.safetensors", origin={})
     loaded = load_model(GenStereo, tmp_path)
-    first, again, other = (right_views(each, scenes[0], seed)["genstereo"] for each, seed in ((model, 0), (loaded, 0), (loaded, 1)))
+    first, again, other = (
+        right_views(each, scenes[0], seed)["genstereo"] for each, seed in ((model, 0), (loaded, 0), (loaded, 1))
+    )
     assert psnr(first, again) > 45 > psnr(first, other)
 
 
@@ -119,7 +129,9 @@ def test_dms_keeps_the_pretrained_weights_when_it_widens_the_input(tmp_path, sce
     model = DirectionPrompted(Diffusion(pretrained=stable_diffusion, steps=2))
     original = UNet2DConditionModel.from_pretrained(stable_diffusion.name, subfolder="unet")
     latent, source, direction = torch.randn(1, 4, 8, 8), torch.randn(1, 4, 8, 8), torch.tensor([TO_RIGHT])
-    torch.testing.assert_close(model(latent, 5, source, direction), original(latent, 5, model.prompts[direction]).sample)
+    torch.testing.assert_close(
+        model(latent, 5, source, direction), original(latent, 5, model.prompts[direction]).sample
+    )
     assert not torch.equal(*model.prompts)
 
     train(DirectionObjective(model), scenes, TWO_STEPS, seed=0, checkpoint=tmp_path / "checkpoint.pt")
@@ -130,7 +142,10 @@ def test_dms_keeps_the_pretrained_weights_when_it_widens_the_input(tmp_path, sce
 def test_dms_learns_which_way_each_prompt_moves(tmp_path):
     walls = torch.nn.functional.interpolate(torch.rand(17, 3, 8, 9), scale_factor=8, mode="bilinear")
     walls = (255 * walls).byte().permute(0, 2, 3, 1).numpy()
-    *pairs, held_out = (Sample(str(i), {"left": wall[:, 4:68], "right": wall[:, 8:72], "ll": wall[:, :64]}) for i, wall in enumerate(walls))
+    *pairs, held_out = (
+        Sample(str(i), {"left": wall[:, 4:68], "right": wall[:, 8:72], "ll": wall[:, :64]})
+        for i, wall in enumerate(walls)
+    )
     model = DirectionPrompted(Diffusion(scratch=Scratch(widths=[32, 32], patch=2, noise_levels=2), steps=1))
     budget = Training(steps=150, batch=2, crop=(64, 64), learning_rate=3e-3)
     train(DirectionObjective(model), pairs, budget, seed=0, checkpoint=tmp_path / "checkpoint.pt")

@@ -30,7 +30,10 @@ def small_matcher():
 def test_extra_views_explain_the_pixels_that_the_right_view_hides(batch):
     views, hidden = {name: batch[name] for name in POSITIONS}, ~batch["visible"]
     pair = {name: views[name] for name in ("left", "right")}
-    assert least_error(views, batch["disparity"])[hidden].mean() < 0.4 * least_error(pair, batch["disparity"])[hidden].mean()
+    assert (
+        least_error(views, batch["disparity"])[hidden].mean()
+        < 0.4 * least_error(pair, batch["disparity"])[hidden].mean()
+    )
 
 
 def test_a_right_target_reads_each_source_at_its_own_offset():

@@ -32,7 +32,9 @@ def test_correlation_compares_x_with_x_minus_d():
     left, right = torch.randn(2, 1, 8, 3, 10)
     volume = correlate(left, right, cells=12, groups=2)
     for d in range(10):
-        torch.testing.assert_close(volume[:, 1, d, :, d:], F.cosine_similarity(left[:, 4:, :, d:], right[:, 4:, :, : 10 - d]))
+        torch.testing.assert_close(
+            volume[:, 1, d, :, d:], F.cosine_similarity(left[:, 4:, :, d:], right[:, 4:, :, : 10 - d])
+        )
         assert not volume[:, :, d, :, :d].any()
 
 
@@ -44,7 +46,9 @@ def test_folding_loses_nothing():
 def test_the_peak_never_lands_between_two_surfaces():
     probability = torch.tensor([0.3, 0, 0, 0, 0, 0.175, 0.525]).view(1, -1, 1, 1)
     assert peak(probability).item() == pytest.approx(5.75)
-    assert read_around(probability, torch.full((1, 1, 1, 1), 0.5), 1).flatten().tolist() == pytest.approx([0.15, 0.15, 0])
+    assert read_around(probability, torch.full((1, 1, 1, 1), 0.5), 1).flatten().tolist() == pytest.approx(
+        [0.15, 0.15, 0]
+    )
 
 
 def test_modulation_peaks_at_the_hint_and_spares_other_pixels():

@@ -30,7 +30,10 @@ NETWORKS = {
     "matcher_48": matcher(48),
     "generator": generator,
     "mono": lambda image: (MonoDepth(MonoShape(widths=[16, 24, 32, 48, 64], size=(64, 64))), (image,)),
-    "ssdnet": lambda image: (SsdNet(SsdNetModel(width=48, blocks=1, patch=4, factor=8)), (image[:, :1, ::8, ::8], image)),
+    "ssdnet": lambda image: (
+        SsdNet(SsdNetModel(width=48, blocks=1, patch=4, factor=8)),
+        (image[:, :1, ::8, ::8], image),
+    ),
     "classifier": lambda image: (DefectClassifier(ClassifierShape(widths=[16, 24, 64])), (image[:, :1],)),
 }
 

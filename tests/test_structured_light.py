@@ -36,5 +36,7 @@ def test_a_near_post_throws_a_shadow_to_its_right():
     truth[:, 60:80] = 28  # at columns 32 to 51 of the right view, where the left view sees no further than 71
     white = np.full((8, 128, 3), 255, np.uint8)
     projector, floodlight = Projector(position=0.5, ambient=0.1, noise=0), np.ones((8, 160), np.float32)
-    image = capture(Sample("post", {"left": white, "right": white}, truth), floodlight, projector, np.random.default_rng(0))
+    image = capture(
+        Sample("post", {"left": white, "right": white}, truth), floodlight, projector, np.random.default_rng(0)
+    )
     assert np.flatnonzero(image[4, :, 0] < 50).tolist() == list(range(52, 62))

@@ -40,7 +40,9 @@ def test_untrained_it_is_pillows_bicubic():
 def test_the_output_follows_the_inputs_unit(local_contrast):
     model, small, rgb = network(local_contrast), as_tensor(SMALL[:8, :8]), as_tensor(REAL.left[:64, :64])
     torch.nn.init.normal_(model.decode_depth[-2].weight, std=0.01)
-    torch.testing.assert_close(model(1000 * small + 50, rgb).depth, 1000 * model(small, rgb).depth + 50, rtol=1e-3, atol=0)
+    torch.testing.assert_close(
+        model(1000 * small + 50, rgb).depth, 1000 * model(small, rgb).depth + 50, rtol=1e-3, atol=0
+    )
 
 
 def test_blurring_a_flat_patch_leaves_it_clean():
@@ -54,4 +56,6 @@ def test_a_short_run_on_rendered_scenes_beats_bicubic_on_a_real_image(tmp_path):
     objective = SsdNetObjective(model, judge, SsdNetLosses(), Refinement(every=20))
     budget = Training(steps=250, batch=8, crop=(64, 64), learning_rate=3e-3)
     train(objective, images, budget, seed=0, checkpoint=tmp_path / "checkpoint.pt")
-    assert rmse(model.predict(SMALL, REAL.left), REAL.depth) < 0.97 * rmse(bicubic(SMALL, *REAL.depth.shape), REAL.depth)
+    assert rmse(model.predict(SMALL, REAL.left), REAL.depth) < 0.97 * rmse(
+        bicubic(SMALL, *REAL.depth.shape), REAL.depth
+    )

@@ -30,7 +30,7 @@ def main(job: Job, tests: Path, models: Path) -> None:
         job.setting("genstereo.fillers", list[str]),
         job.setting("genstereo.matcher", MatcherTraining),
         setting="matching",
-        note="Training pairs are single images with right views made from their true disparities, one hole filler each.",
+        note="Each matcher learns from right views made from true disparities, with its own hole filler.",
         metrics=["all_epe", "all_d1", "noc_epe", "noc_bad_1", "noc_bad_2", "noc_d1"],
     )
     board.write()

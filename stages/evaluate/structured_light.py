@@ -28,8 +28,8 @@ def main(job: Job, speckled: Path, models: Path) -> None:
     guided = {name: passive.pop(name) for name, guidance in variants.items() if guidance.hinted}
     protocol = (
         "The right view is a simulated infrared capture, whose dots are placed by the true disparity. Hints are "
-        f"{rate:.0%} of the matches of those dots against the reference pattern, and 'unhinted' is every other labelled "
-        "pixel. 'structured_light_alone' is all those matches, with holes filled from the background; its coverage is "
+        f"{rate:.0%} of the matches of those dots against the reference pattern, and 'unhinted' is every other "
+        "labelled pixel. 'structured_light_alone' is all those matches, filled from the background; its coverage is "
         f"the percentage of labelled pixels matched. {describe_start(settings)} {PROTOCOL}"
     )
     for setting in ("projector_on", "projector_off"):

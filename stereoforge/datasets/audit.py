@@ -27,7 +27,7 @@ def _row_gradient(image: Image) -> NDArray:
 
 def _correlation(left: NDArray, right: NDArray, disparity: Map) -> NDArray:
     """Zero-mean normalised correlation, per window, of the left view with the right one warped by `disparity`."""
-    known = np.isfinite(disparity)
+    known = np.isfinite(disparity)  # windows leave the other pixels out
     rebuilt = as_map(backward_warp(as_tensor(right), as_tensor(disparity)))
     weight = known.astype(np.float32)
     count = np.maximum(cv2.blur(weight, WINDOW), 1e-6)
@@ -47,8 +47,9 @@ def agreement(sample: Sample) -> float:
     truth = sample.truth
     left, right = _row_gradient(sample.left), _row_gradient(sample.right)
     rival = sgbm_matches(sample.left, sample.right, min(sample.left.shape[1] // 2, 256))
-    fit, rival_fit = _correlation(left, right, truth), _correlation(left, right, rival)
+    rival[rival < 1] = np.inf  # reflections and dust match at zero disparity, whatever the truth
     seen = as_map(masks.visible(as_tensor(truth)))
+    fit, rival_fit = _correlation(left, right, np.where(seen, truth, np.inf)), _correlation(left, right, rival)
     with np.errstate(invalid="ignore"):
         close = np.abs(truth - rival) <= np.maximum(1, 0.05 * rival)
     confirmed = seen & (np.maximum(fit, rival_fit) > MATCHED) & (close | (~np.isfinite(rival) & (fit > MATCHED)))
@@ -61,7 +62,7 @@ def agreement(sample: Sample) -> float:
 FAULTS: dict[str, Callable[[Sample, Sample], Sample]] = {
     "scale_half": lambda sample, _: replace(sample, disparity=sample.truth / 2),
     "scale_double": lambda sample, _: replace(sample, disparity=sample.truth * 2),
-    "sign": lambda sample, _: replace(sample, disparity=np.where(np.isfinite(sample.truth), -sample.truth, np.inf)),
+    "sign": lambda sample, _: replace(sample, disparity=np.nan_to_num(-sample.truth, neginf=np.inf)),
     "flip_vertical": lambda sample, _: replace(sample, disparity=sample.truth[::-1]),
     "flip_horizontal": lambda sample, _: replace(sample, disparity=sample.truth[:, ::-1]),
     "swapped_views": lambda sample, _: replace(sample, views={"left": sample.right, "right": sample.left}),

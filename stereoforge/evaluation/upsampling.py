@@ -13,10 +13,10 @@ from stereoforge.upsampling.data import as_rgbd, trimmed
 from stereoforge.upsampling.ssdnet import SsdNet
 
 PROTOCOL = (
-    "The float32 truth is trimmed to a multiple of the factor and shrunk with Pillow's bicubic. RMSE is per image, then "
-    "averaged, in the set's own unit: 8-bit levels on gdsr_middlebury, centimetres on gdsr_nyu (without a 6 px border), "
-    "and pixels of disparity on stereo sets, whose holes are first filled from the background. Nothing is normalised "
-    "by the truth's range."
+    "The float32 truth is trimmed to a multiple of the factor and shrunk with Pillow's bicubic. RMSE is per image, "
+    "then averaged, in the set's own unit: 8-bit levels on gdsr_middlebury, centimetres on gdsr_nyu (without a 6 px "
+    "border), and pixels of disparity on stereo sets, whose holes are first filled from the background. Nothing is "
+    "normalised by the truth's range."
 )
 
 

@@ -142,11 +142,11 @@ class Params(Section):
     def _conflicts(self) -> Iterator[str]:
         for name, corpus in self.data.corpora.items():
             for dataset in sorted(set(corpus.datasets) & set(self.data.public_tests)):
-                yield f"data.corpora.{name}.datasets: '{dataset}' is in data.public_tests too; test data is never trained on"
+                yield f"data.corpora.{name}.datasets: '{dataset}' is in data.public_tests, so is never trained on"
         for key, sources in self._sources().items():
             source = self.data.corpora.get(sources.data.removeprefix("filtered/"))
             if sources.views and source and (source.datasets or not source.true_views):
-                yield f"{key}.views: {sources.data} has no extra views; render it with true_views, or use {EXTRA_VIEWS[0]}"
+                yield f"{key}.views: {sources.data} has no extra views; set true_views, or use {EXTRA_VIEWS[0]}"
         variants = {
             "dms.stereo_variants": self.dms.stereo_variants.keys(),
             "dms.mono_variants": self.dms.mono_variants.keys(),
@@ -158,6 +158,7 @@ class Params(Section):
             yield from (
                 f"{key}.{name}: the report uses this name itself; choose another" for name in sorted(names & RESERVED)
             )
-        for key, values in {"genstereo.fillers": self.genstereo.fillers, "ssdnet.factors": self.ssdnet.factors}.items():
+        lists: dict[str, list] = {"genstereo.fillers": self.genstereo.fillers, "ssdnet.factors": self.ssdnet.factors}
+        for key, values in lists.items():
             if len(set(values)) < len(values):
                 yield f"{key}: an entry is listed twice"

@@ -6,7 +6,7 @@ from stereoforge.settings.base import Section, Share
 
 
 class Degradation(Section):
-    """`level` is the factor, the noise's deviation on [0, 1], the blur's in pixels, or the Poisson variance at white."""
+    """`level` is the factor, the deviation (of noise on [0, 1], of blur in pixels) or the Poisson variance at white."""
 
     kind: Literal["resolution", "noise", "blur", "poisson"]
     level: PositiveFloat

@@ -75,8 +75,9 @@ class Matcher(nn.Module):
         guides = [level[:batch] for level in levels]
 
         features = self.describe(levels[1])
-        similarity = correlate(*features.split(batch), cells)[:, 0].contiguous()
-        coarse = correlate(*self.describe_coarse(levels[2]).split(batch), cells // 2, GROUPS)
+        similarity = correlate(features[:batch], features[batch:], cells)[:, 0].contiguous()
+        coarse_features = self.describe_coarse(levels[2])
+        coarse = correlate(coarse_features[:batch], coarse_features[batch:], cells // 2, GROUPS)
         guided = similarity
         if hints is not None:
             hints = F.pixel_unshuffle(pad_to_multiple(hints, MULTIPLE, torch.inf), STRIDE)

@@ -1,0 +1,125 @@
+"""The smoke profile, end to end, as a user runs it."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+pytestmark = pytest.mark.pipeline
+
+ENVIRONMENT = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+PAPERS = ["genstereo", "dms", "sass", "structured_light", "ssdnet"]
+
+
+def run(folder, *command, succeeds=True):
+    result = subprocess.run(
+        command, cwd=folder, env=ENVIRONMENT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+    assert (result.returncode == 0) == succeeds, result.stdout
+    return result.stdout
+
+
+def repro(folder, *targets):
+    """The stages that ran, the plan aside."""
+    return set(re.findall(r"Running stage '(.+)'", run(folder, "dvc", "repro", *targets))) - {"plan"}
+
+
+def metrics(folder):
+    return (folder / "reports/metrics.json").read_bytes()
+
+
+@contextmanager
+def edited(path, old, new):
+    original = path.read_text()
+    assert old in original
+    path.write_text(original.replace(old, new, 1))
+    yield
+    path.write_text(original)
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pipeline") / "my workspace"
+    run(folder.parent, "stereoforge", "init", folder.name, "--profile", "smoke")
+    repro(folder)
+    return folder
+
+
+def test_every_paper_is_scored_beside_its_baseline_on_rendered_and_real_images(workspace):
+    scores = json.loads(metrics(workspace))
+    assert list(scores) == PAPERS
+    for paper, setting, methods, metric in [
+        ("genstereo", "right_view", ["background", "genstereo"], "psnr"),
+        ("genstereo", "matching", ["background", "genstereo"], "all_epe"),
+        ("dms", "stereo", ["baseline", "dms"], "occ_epe"),
+        ("dms", "mono", ["baseline", "dms_matched"], "abs_rel"),
+        ("sass", "noise_020", ["baseline", "sass"], "all_bad_3"),
+        ("structured_light", "projector_on", ["passive", "guided"], "unhinted_bad_2"),
+        ("ssdnet", "x8", ["bicubic", "ssdnet"], "rmse"),
+    ]:
+        for dataset in ("rendered_street" if paper == "dms" else "rendered", "motorcycle"):
+            baseline, method = (scores[paper][dataset][setting][name][metric] for name in methods)
+            assert 0 < baseline != method > 0, (paper, dataset, setting)
+
+
+def test_the_report_links_only_to_pictures_that_exist(workspace):
+    pictures = re.findall(r'<img src="(.+?)"', (workspace / "reports/index.html").read_text("utf-8"))
+    assert {Path(picture).parent.name for picture in pictures} == set(PAPERS)
+    assert all((workspace / "reports" / picture).is_file() for picture in pictures)
+
+
+def test_the_filter_records_a_reason_for_each_sample(workspace):
+    index = pd.read_parquet(workspace / "data/filtered/varied/index.parquet")
+    assert len(index) == 16
+    assert index["repeats"].tolist() == (index["reason"] == "ok").astype(int).tolist()
+
+
+def test_a_second_run_does_no_work(workspace):
+    assert repro(workspace) == set()
+
+
+def test_a_wrong_setting_stops_the_run_before_any_work(workspace):
+    with edited(workspace / "params.yaml", "hint_rate:", "hint_rat:"):
+        output = run(workspace, "dvc", "repro", succeeds=False)
+    assert "structured_light.hint_rat: there is no such setting" in output
+    assert re.findall(r"Running stage '(.+)'", output) == ["plan"]
+    assert "Traceback" not in output
+
+
+def test_an_evaluation_setting_retrains_nothing_and_going_back_is_free(workspace):
+    before = metrics(workspace)
+    with edited(workspace / "params.yaml", "hint_rate: 0.1", "hint_rate: 0.3"):
+        assert repro(workspace) == {"evaluate@structured_light", "report"}
+        assert metrics(workspace) != before
+    assert repro(workspace) == set()
+    assert metrics(workspace) == before
+
+
+def test_changed_code_reruns_only_its_own_paper(workspace):
+    with edited(workspace / "stages/train/classifier.py", "def main", "UNUSED = 1\n\n\ndef main"):
+        assert "train_classifier" in (ran := repro(workspace))
+    assert not any(paper in name for name in ran for paper in PAPERS[:4])
+    repro(workspace)
+
+
+def test_a_paper_that_is_switched_off_leaves_the_report(workspace):
+    before = metrics(workspace)
+    with edited(workspace / "params.yaml", "[genstereo, dms, sass,", "[genstereo, dms,"):
+        repro(workspace)
+        assert "sass" not in json.loads(metrics(workspace))
+    assert repro(workspace) == set()
+    assert metrics(workspace) == before
+
+
+def test_the_prefect_flow_runs_the_same_stages_on_the_same_cache(workspace):
+    with edited(workspace / "params.yaml", "hint_rate: 0.1", "hint_rate: 0.2"):
+        output = run(workspace, sys.executable, "-m", "pipeline", "run")
+        assert set(re.findall(r"Running stage '(.+)'", output)) == {"plan", "evaluate@structured_light", "report"}
+        assert repro(workspace) == set()
+    repro(workspace)

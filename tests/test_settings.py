@@ -1,0 +1,65 @@
+from functools import reduce
+from operator import getitem
+from pathlib import Path
+from typing import get_args
+
+import pytest
+
+from stereoforge.cli import main as cli
+from stereoforge.datasets.catalogue import DATASETS
+from stereoforge.errors import StereoforgeError
+from stereoforge.settings.data import PublicSet
+from stereoforge.settings.file import load_params, validate
+from stereoforge.settings.params import Profile
+from stereoforge.settings.profiles import FOLDER, profile_defaults
+
+
+@pytest.mark.parametrize("profile", get_args(Profile))
+def test_every_profile_is_valid(profile):
+    assert validate(profile_defaults(profile), Path(profile)).profile == profile
+
+
+def test_names_that_are_listed_twice_agree():
+    assert set(cli.Profile) == set(get_args(Profile)) == {path.stem for path in FOLDER.glob("*.yaml")}
+    assert set(get_args(PublicSet)) <= set(DATASETS)
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "reason"),
+    [
+        ("dms.matcher.training.stpes", 5, "no such setting"),
+        ("dms.matcher.training.steps", 0, "greater than 0"),
+        ("dms.matcher.training.steps", True, "integer"),
+        ("dms.matcher.training.learning_rate", "0,001", "number"),
+        ("dms.matcher.training.learning_rate", float("nan"), "finite"),
+        ("dms.matcher.training.crop", [100, 128], "multiple of 32"),
+        ("papers", ["dms", "raft"], "raft"),
+        ("sass.data", "indoors", "'indoors' is not one of varied, street"),
+        ("sass.tests", ["gdsr_nyu"], "'gdsr_nyu' is not one of"),
+        ("sass.degradations.noise_020", {"kind": "noise", "level": 20}, "from 0 to 1"),
+        ("sass.variants.sgbm", {}, "choose another"),
+        ("sass.variants.a/b", {}, "pattern"),
+        ("dms.stereo_variants.dms", {"data": "filtered/varied", "views": ["ll"]}, "no extra views"),
+        ("data.corpora.street.datasets", ["kitti_raw"], "never trained on"),
+        ("genstereo.generator.model", {"steps": 1}, "exactly one of scratch and pretrained"),
+    ],
+)
+def test_a_wrong_key_or_value_is_refused_by_name(key, value, reason):
+    document, (*parents, last) = profile_defaults("quick"), key.split(".")
+    reduce(getitem, parents, document)[last] = value
+    with pytest.raises(StereoforgeError, match=f"{key}.*{reason}"):
+        validate(document, Path("params.yaml"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_as_a_windows_editor_saves_it(tmp_path, encoding):
+    text = (FOLDER / "quick.yaml").read_text("utf-8").replace("0.0001", "1e-4").replace("\n", "\r\n")
+    (tmp_path / "params.yaml").write_bytes(text.encode(encoding))
+    assert load_params(tmp_path / "params.yaml") == load_params(FOLDER / "quick.yaml")
+
+
+@pytest.mark.parametrize("text", ["", "seed: [", "seed: 1\nseed: 2", "data:\n\troot: x"])
+def test_broken_yaml_is_explained(tmp_path, text):
+    (tmp_path / "params.yaml").write_text(text)
+    with pytest.raises(StereoforgeError, match=r"params\.yaml"):
+        load_params(tmp_path / "params.yaml")
