@@ -28,7 +28,7 @@ data:
 filter:
   max_disparity: 300
   max_share_beyond: 0.25
-  min_agreement: 0.72
+  min_agreement: 0.55
   min_dataset_share: 0.1
   audit: 50
 
@@ -71,8 +71,8 @@ dms:
     start: scratch
     shape: {width: 24, updates: 1}
     max_disparity: 96
-    training: {steps: 300, batch: 2, crop: [128, 256], learning_rate: 0.002}
-  loss: {photometric: 2, smoothness: 0.1, ssim_window: 3}
+    training: {steps: 500, batch: 2, crop: [128, 256], learning_rate: 0.002}
+  loss: {photometric: 2, belief: 4, smoothness: 0.1, ssim_window: 3}
   stereo_variants:  # prompted: the paper's generator. matched: GenStereo, given SGBM's disparity.
     baseline: {data: filtered/street, masked: true}
     dms: {data: extra_views/prompted, views: [ll, rr, centre]}
@@ -80,8 +80,8 @@ dms:
     true_views: {data: filtered/street, views: [ll, rr, centre]}
   mono:
     shape: {widths: [16, 24, 32, 48, 64], blocks: 1, size: [64, 128], max_disparity: 0.2}
-    smoothness: 0.001
-    training: {steps: 400, batch: 4, crop: [64, 128], learning_rate: 0.002}
+    loss: {smoothness: 0.001, auto_mask: false, pyramid: true}
+    training: {steps: 700, batch: 4, crop: [64, 128], learning_rate: 0.002}
   mono_variants:
     baseline: {data: filtered/street}
     dms: {data: extra_views/prompted, views: [ll, rr, centre]}
@@ -102,11 +102,11 @@ sass:
     start: starter
     shape: {width: 24, updates: 1}
     max_disparity: 96
-    training: {steps: 100, batch: 2, crop: [128, 256], learning_rate: 0.0001}
-  descriptor: {patterns: 16, width: 64, gamma: 0.5, ssim_share: 0.85, tolerance: 3, margin: 0.5}
+    training: {steps: 80, batch: 2, crop: [128, 256], learning_rate: 0.00003}
+  descriptor: {patterns: 16, width: 64, gamma: 0.5, ssim_share: 0.15, tolerance: 3, margin: 0.5}
   variants:
-    baseline: {photometric: 1, smoothness: 0.5}
-    sass: {photometric: 1, smoothness: 0.5, feature_metric: 1, contrastive: 0.2}
+    baseline: {photometric: 1, belief: 1, smoothness: 5}
+    sass: {photometric: 1, belief: 1, smoothness: 5, feature_metric: 1, contrastive: 0.2}
   tests: [rendered, motorcycle, middeval3, kitti2015]
 
 structured_light:
@@ -132,7 +132,7 @@ ssdnet:
     data: varied
     shape: {width: 48, heads: 2, blocks: 2, patch: 4, local_contrast: true}
     refinement: {every: 10, negatives: 4}
-    training: {steps: 1500, batch: 8, crop: [96, 96], learning_rate: 0.002}
+    training: {steps: 1200, batch: 8, crop: [96, 96], learning_rate: 0.002}
   factors: [8]
   variants:
     ssdnet: {rgb: 0.01, decomposition: 0.001, contrast: 0.01}

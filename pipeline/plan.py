@@ -48,11 +48,11 @@ def _datasets(stage: Stage, data: Data) -> Iterator[tuple[str, str]]:
 
 
 def _starting_weights(stage: Stage, params: Params) -> Iterator[tuple[str, str]]:
-    for paper, section in params:
-        start = section.matcher.start_file if hasattr(section, "matcher") else None
-        if start and {paper, f"{paper}.matcher"} & set(stage.params):
+    matchers = {f"{paper}.matcher": section.matcher for paper, section in params if hasattr(section, "matcher")}
+    for key, matcher in (matchers | {f"starters.{name}": each for name, each in params.starters.items()}).items():
+        if (start := matcher.start_file) and {key, key.partition(".")[0]} & set(stage.params):
             if not start.is_file():
-                raise StereoforgeError(f"{paper}.matcher.start: {start} is not scratch, starter or a model file.")
+                raise StereoforgeError(f"{key}.start: {start} is not scratch, starter or a model file.")
             yield "start", content_digest(start)
 
 

@@ -4,9 +4,10 @@ import torch
 from stereoforge.mono.network import MonoDepth
 from stereoforge.mono.objective import MonoObjective
 from stereoforge.sample import POSITIONS
-from stereoforge.settings.dms import MonoShape, MultiViewLoss, Sources
+from stereoforge.settings.dms import MonoLoss, MonoShape, MultiViewLoss, Sources
 from stereoforge.settings.matcher import MatcherShape
 from stereoforge.settings.sass import Degradation, Descriptor, SassLosses
+from stereoforge.stereo.belief import candidate_errors
 from stereoforge.stereo.matcher import Matcher
 from stereoforge.stereo.multiview import MultiView
 from stereoforge.stereo.sass import Sass, SelfSimilarity
@@ -44,6 +45,12 @@ def test_a_right_target_reads_each_source_at_its_own_offset():
         assert error[..., 10:-10].max() < 1e-4
 
 
+def test_the_true_candidate_leaves_the_least_error():
+    wall = torch.rand(2, 3, 32, 128)
+    errors = candidate_errors({"left": wall, "right": wall.roll(-12, -1), "ll": wall.roll(12, -1)}, 8)
+    assert (errors.argmin(1) == 3).all()
+
+
 def test_smoothness_forgives_steps_at_image_edges():
     step = torch.tensor([[0.0, 0, 1, 1]] * 2).view(1, 1, 2, 4)
     assert edge_aware_smoothness(step, torch.zeros_like(step)).sum() == 2
@@ -59,7 +66,9 @@ def test_an_empty_mask_gives_zero():
     [
         lambda: MultiView(small_matcher(), 32, ALL_VIEWS, MultiViewLoss(ssim_window=3)),
         lambda: MultiView(small_matcher(), 32, Sources(data="", masked=True), MultiViewLoss()),
-        lambda: MonoObjective(MonoDepth(MonoShape(widths=[8] * 5, size=(64, 128), max_disparity=0.2)), ALL_VIEWS, 1e-3),
+        lambda: MonoObjective(
+            MonoDepth(MonoShape(widths=[8] * 5, size=(64, 128), max_disparity=0.2)), ALL_VIEWS, MonoLoss()
+        ),
         lambda: Sass(small_matcher(), 32, Degradation(kind="blur", level=1), SassLosses(), Descriptor()),
     ],
     ids=["dms", "masked", "mono", "sass_baseline"],

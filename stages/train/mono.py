@@ -18,7 +18,7 @@ def main(job: Job, data: Path) -> None:
     fit(
         job,
         lambda: MonoDepth(settings.shape),
-        lambda model: MonoObjective(model, sources, settings.smoothness),
+        lambda model: MonoObjective(model, sources, settings.loss),
         frames,
         settings.training,
     )

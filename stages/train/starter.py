@@ -3,18 +3,18 @@
 from stages.fitting import fit
 from stages.job import Job
 from stereoforge.settings.stereo import StarterMatcher
-from stereoforge.stereo.matcher import Matcher
+from stereoforge.stereo.start import starting_matcher
 from stereoforge.stereo.supervised import Supervised
 from stereoforge.synthesis.renderer import RenderedScenes
 
 
 def main(job: Job) -> None:
     settings = job.setting(f"starters.{job.key}", StarterMatcher)
-    training, search = settings.training, round(settings.scenes.max_disparity)
+    training, search = settings.training, settings.max_disparity
     scenes = RenderedScenes(settings.scenes, training.steps * training.batch, job.seed, occlusion=False)
     fit(
         job,
-        lambda: Matcher(settings.shape),
+        lambda: starting_matcher(settings),
         lambda model: Supervised(model, search, settings.hinted),
         scenes,
         training,

@@ -38,24 +38,29 @@ def _correlation(left: NDArray, right: NDArray, disparity: Map) -> NDArray:
     return np.where(known, (ab - a * b) / spread, 0)
 
 
-def agreement(sample: Sample) -> float:
-    """Of the pixels for which a match is found, the share that the truth explains.
+class WarpCheck:
+    """Judges disparity maps for one pair.
 
     A rival disparity from SGBM shows what the images allow, so plain walls, noise and unequal exposure count neither
-    for the truth nor against it.
+    for a map nor against it. Nor do matches at zero disparity: reflections and dust are found there whatever the truth.
     """
-    truth = sample.truth
-    left, right = _row_gradient(sample.left), _row_gradient(sample.right)
-    rival = sgbm_matches(sample.left, sample.right, min(sample.left.shape[1] // 2, 256))
-    rival[rival < 1] = np.inf  # reflections and dust match at zero disparity, whatever the truth
-    seen = as_map(masks.visible(as_tensor(truth)))
-    fit, rival_fit = _correlation(left, right, np.where(seen, truth, np.inf)), _correlation(left, right, rival)
-    with np.errstate(invalid="ignore"):
-        close = np.abs(truth - rival) <= np.maximum(1, 0.05 * rival)
-    confirmed = seen & (np.maximum(fit, rival_fit) > MATCHED) & (close | (~np.isfinite(rival) & (fit > MATCHED)))
-    refuted = seen & (rival_fit > MATCHED) & ~close & (fit < UNMATCHED)
-    textured = seen & (cv2.blur(left**2, WINDOW) > 10 * NOISE_VARIANCE)
-    return float(confirmed.sum() / max(confirmed.sum() + refuted.sum(), MIN_MATCHED * textured.sum(), 1))
+
+    def __init__(self, left: Image, right: Image) -> None:
+        self.left, self.right = _row_gradient(left), _row_gradient(right)
+        rival = sgbm_matches(left, right, min(left.shape[1] // 2, 256))
+        self.rival = np.where(rival >= 1, rival, np.inf)
+        self.rival_matches = _correlation(self.left, self.right, self.rival) > MATCHED
+        self.textured = cv2.blur(self.left**2, WINDOW) > 10 * NOISE_VARIANCE
+
+    def agreement(self, disparity: Map) -> float:
+        """Of the pixels for which a match is found, the share that `disparity` explains."""
+        seen = as_map(masks.visible(as_tensor(disparity)))
+        fit = _correlation(self.left, self.right, np.where(seen, disparity, np.inf))
+        close = np.abs(np.where(seen, disparity, 0) - self.rival) <= np.maximum(1, 0.05 * np.abs(disparity))
+        telling = seen & (np.abs(disparity) >= 1)
+        confirmed = np.sum(telling & np.where(self.rival_matches, close, fit > MATCHED))
+        refuted = np.sum(seen & self.rival_matches & ~close & (fit < UNMATCHED))
+        return float(confirmed / max(confirmed + refuted, MIN_MATCHED * np.sum(telling & self.textured), 1))
 
 
 # Each takes a good sample and another one of the same size, and spoils the first.

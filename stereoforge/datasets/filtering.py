@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from stereoforge.datasets.audit import FAULTS, agreement
+from stereoforge.datasets.audit import FAULTS, WarpCheck
 from stereoforge.geometry.resize import resize
 from stereoforge.sample import Sample, Samples
 from stereoforge.settings.data import Filter
@@ -23,7 +23,13 @@ def verdict(sample: Sample, settings: Filter) -> tuple[str, float]:
         return "no_known_pixel", math.nan
     if np.mean(known > settings.max_disparity) > settings.max_share_beyond:
         return "disparity_too_large", math.nan
-    score = agreement(sample)
+    check = WarpCheck(sample.left, sample.right)
+    score = check.agreement(sample.disparity)
+    # A road under an open sky looks much the same mirrored, so a flip can pass the threshold. Ask directly.
+    if max(check.agreement(np.flip(sample.disparity, axis)) for axis in (0, 1)) > max(
+        score + 0.02, settings.min_agreement
+    ):
+        return "truth_is_flipped", score
     return "ok" if score >= settings.min_agreement else "failed_warp_check", score
 
 

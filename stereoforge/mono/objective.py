@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from stereoforge.mono.network import MonoDepth, in_pixels
-from stereoforge.settings.dms import Sources
+from stereoforge.settings.dms import MonoLoss, Sources
 from stereoforge.tensors import Batch
 from stereoforge.training.augment import colour_jitter
 from stereoforge.training.losses import edge_aware_smoothness
@@ -13,9 +13,9 @@ from stereoforge.training.multiview import least_error
 
 
 class MonoObjective(nn.Module):
-    def __init__(self, model: MonoDepth, sources: Sources, smoothness: float) -> None:
+    def __init__(self, model: MonoDepth, sources: Sources, loss: MonoLoss) -> None:
         super().__init__()
-        self.model, self.sources, self.smoothness = model, sources, smoothness
+        self.model, self.sources, self.loss = model, sources, loss
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         views = {name: batch[name] for name in ("left", "right", *self.sources.views)}
@@ -25,15 +25,17 @@ class MonoObjective(nn.Module):
         mirror = [-1] if torch.rand(()) < 0.5 else []
         shares = [share.flip(mirror) for share in self.model(colour_jitter(image).flip(mirror))]
 
-        # Auto-masking: a pixel that some unwarped view already explains teaches nothing.
-        unwarped = least_error(views, torch.zeros_like(image[:, :1]), target)
         photometric, smoothness = [], []
         for scale, share in enumerate(shares):
-            error = least_error(views, in_pixels(share, *image.shape[-2:]), target)
-            photometric.append(torch.minimum(error, unwarped).mean())
+            sized = {name: F.avg_pool2d(view, 2**scale) for name, view in views.items()} if self.loss.pyramid else views
+            disparity = in_pixels(share, *sized[target].shape[-2:])
+            error = least_error(sized, disparity, target)
+            if self.loss.auto_mask:  # a pixel that some unwarped view already explains teaches nothing
+                error = torch.minimum(error, least_error(sized, torch.zeros_like(disparity), target))
+            photometric.append(error.mean())
             relative = share / share.mean((2, 3), keepdim=True)
             smoothness.append(edge_aware_smoothness(relative, F.avg_pool2d(image, 2 << scale)).mean() / 2**scale)
         return {
             "photometric": torch.stack(photometric).mean(),
-            "smoothness": self.smoothness * torch.stack(smoothness).mean(),
+            "smoothness": self.loss.smoothness * torch.stack(smoothness).mean(),
         }

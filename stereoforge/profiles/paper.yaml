@@ -56,6 +56,7 @@ dms:
     dms: {data: extra_views/prompted, views: [ll, rr, centre]}
   mono:
     shape: {widths: [64, 64, 128, 256, 512], blocks: 2, size: [192, 640], max_disparity: 0.3}
+    loss: {auto_mask: true, pyramid: false}
     training: {steps: 75000, batch: 12, crop: [192, 640], learning_rate: 0.0001, checkpoint_every: 2000}
   mono_variants:
     baseline: {data: filtered/street}

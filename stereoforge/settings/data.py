@@ -35,6 +35,6 @@ class RenderedTests(Section):
 class Filter(Section):
     max_disparity: PositiveFloat = 300.0
     max_share_beyond: Share = 0.25
-    min_agreement: Share = 0.72
+    min_agreement: Share = 0.55
     min_dataset_share: Share = 0.1  # smaller datasets are repeated up to this share of the largest
     audit: NonNegativeInt = 100  # samples in which faults are planted, to measure the filter

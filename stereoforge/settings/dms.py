@@ -15,6 +15,7 @@ class Sources(Section):
 
 class MultiViewLoss(Section):
     photometric: PositiveFloat = 2.0
+    belief: NonNegativeFloat = 4.0
     smoothness: NonNegativeFloat = 0.1
     ssim_window: Literal[3, 11] = 11
 
@@ -26,7 +27,15 @@ class MonoShape(Section):
     max_disparity: Annotated[float, Field(gt=0, le=1)] = 0.3  # as a share of the width
 
 
+class MonoLoss(Section):
+    """The defaults are MonoDepth2's. Short runs learn far more with both switches the other way."""
+
+    smoothness: NonNegativeFloat = 1e-3
+    auto_mask: bool = True
+    pyramid: bool = False  # judge coarse outputs on shrunken images, where a far-off estimate still feels a pull
+
+
 class MonoTraining(Section):
     shape: MonoShape
-    smoothness: NonNegativeFloat = 1e-3
+    loss: MonoLoss
     training: Training

@@ -23,7 +23,8 @@ class SassLosses(Section):
     """One variant's loss weights. With the last two at zero it is the paper's Baseline."""
 
     photometric: NonNegativeFloat = 1.0
-    smoothness: NonNegativeFloat = 0.5
+    belief: NonNegativeFloat = 1.0
+    smoothness: NonNegativeFloat = 5.0
     feature_metric: NonNegativeFloat = 0.0
     contrastive: NonNegativeFloat = 0.0
 
@@ -32,6 +33,6 @@ class Descriptor(Section):
     patterns: PositiveInt = 16
     width: PositiveInt = 64  # of the offset generator
     gamma: PositiveFloat = 0.5
-    ssim_share: Share = 0.85
+    ssim_share: Share = 0.15
     tolerance: PositiveFloat = 3.0  # pixels of left-right disagreement up to which a match counts as true
     margin: PositiveFloat = 0.5

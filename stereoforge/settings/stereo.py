@@ -22,10 +22,8 @@ class MatcherTraining(Section):
         return {"scratch": None, "starter": STARTER_MATCHER}.get(self.start, Path(self.start).expanduser())
 
 
-class StarterMatcher(Section):
+class StarterMatcher(MatcherTraining):
     """The shipped matcher. It sees each scene once, straight from the renderer."""
 
     scenes: Scenes
-    shape: MatcherShape
     hinted: Share
-    training: Training

@@ -7,12 +7,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from stereoforge.layers import UNet, enlarge
+from stereoforge.layers import UNet
 from stereoforge.sample import Image, Map
 from stereoforge.settings.matcher import MatcherShape
 from stereoforge.stereo.aggregation import Hourglass
 from stereoforge.stereo.refinement import STRIDE, Enlarge, Update
-from stereoforge.stereo.volume import correlate, expectation, modulate, peak
+from stereoforge.stereo.volume import correlate, modulate, peak
 from stereoforge.tensors import as_map, as_tensor, inference, pad_to_multiple
 
 MULTIPLE = 32  # the coarsest level's stride, to which size and search range are rounded up
@@ -31,11 +31,6 @@ class Match:
     log_probability: Tensor  # B×D×H/4×W/4, over disparities 4 px apart
     drafts: list[Tensor]  # B×1×H/4×W/4 in pixels, after each round of refinement
     features: Tensor  # 2B×C×H/4×W/4, the left images' and then the right images'
-
-    def expected(self) -> Tensor:
-        """The full-size mean of the belief. Through it a loss reaches every candidate, not only the likeliest."""
-        height, width = self.disparity.shape[-2:]
-        return enlarge(STRIDE * expectation(self.log_probability.exp()), STRIDE)[..., :height, :width]
 
 
 def standardise(images: Tensor) -> Tensor:

@@ -5,12 +5,11 @@ from torch import Tensor, nn
 
 from stereoforge.geometry import masks
 from stereoforge.settings.dms import MultiViewLoss, Sources
+from stereoforge.stereo.belief import expected_error
 from stereoforge.stereo.matcher import Matcher
 from stereoforge.tensors import Batch
 from stereoforge.training.losses import edge_aware_smoothness, masked_mean
 from stereoforge.training.multiview import least_error
-
-BELIEF_SHARE = 0.3  # of the photometric loss, for the belief's mean; the final disparity has the rest
 
 
 class MultiView(nn.Module):
@@ -23,15 +22,10 @@ class MultiView(nn.Module):
         match = self.matcher(views["left"], views["right"], self.max_disparity)
         final = match.disparity
         scored = masks.visible(final.detach()) if self.sources.masked else torch.ones_like(final, dtype=torch.bool)
-
-        def photometric(disparity: Tensor) -> Tensor:
-            return self.loss.photometric * masked_mean(
-                least_error(views, disparity, window=self.loss.ssim_window), scored
-            )
-
+        error = least_error(views, final, window=self.loss.ssim_window)
         return {
-            "photometric": (1 - BELIEF_SHARE) * photometric(final),
-            "belief": BELIEF_SHARE * photometric(match.expected()),
+            "photometric": self.loss.photometric * masked_mean(error, scored),
+            "belief": self.loss.belief * expected_error(match, views),
             # Halved, because the paper averages the two axes.
             "smoothness": self.loss.smoothness * edge_aware_smoothness(final, views["left"]).mean() / 2,
         }

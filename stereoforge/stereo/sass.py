@@ -8,7 +8,8 @@ from stereoforge.geometry import masks
 from stereoforge.geometry.warp import backward_warp
 from stereoforge.layers import conv
 from stereoforge.settings.sass import Degradation, Descriptor, SassLosses
-from stereoforge.stereo.matcher import MULTIPLE, Match, Matcher
+from stereoforge.stereo.belief import expected_error
+from stereoforge.stereo.matcher import Match, Matcher
 from stereoforge.stereo.refinement import STRIDE
 from stereoforge.synthesis.degrade import degrade
 from stereoforge.tensors import Batch
@@ -67,7 +68,8 @@ class Sass(nn.Module):
         disparity = match.disparity
         error = photometric_error(left, backward_warp(right, disparity), self.settings.ssim_share)
         terms = {
-            "photometric": weights.photometric * masked_mean(error, ~masks.out_of_frame(disparity.detach())),
+            "photometric": weights.photometric * masked_mean(error, masks.visible(disparity.detach())),
+            "belief": weights.belief * expected_error(match, {"left": left, "right": right}),
             # As a share of the width, like the paper's output; in pixels this weight would flatten the map.
             "smoothness": weights.smoothness * edge_aware_smoothness(disparity / left.shape[-1], left).mean(),
         }
@@ -75,7 +77,6 @@ class Sass(nn.Module):
 
     def _descriptor_terms(self, match: Match, left: Tensor, right: Tensor) -> dict[str, Tensor]:
         """Each term reaches one side only. If either could move both, a constant descriptor would satisfy it."""
-        assert left.shape[-1] % MULTIPLE == left.shape[-2] % MULTIPLE == 0  # so the features cover no padding
         cells = F.avg_pool2d(match.disparity, STRIDE) / STRIDE
         fixed, in_frame = cells.detach(), ~masks.out_of_frame(cells.detach())
         own, other = self.describe(match.features).chunk(2)

@@ -11,6 +11,7 @@ from stereoforge.synthesis.raycast import BOX, CARD, CYLINDER, ELLIPSOID, NO_STE
 from stereoforge.synthesis.textures import BLOBS, FOLIAGE, LATTICES, POLYGONS
 
 SOLIDS = (BOX, BOX, ELLIPSOID, CYLINDER)
+SKY = 0.01  # a backdrop with this disparity is painted as sky
 MAX_WALL_SLOPE = 0.25  # a wall is 1 / slope baselines to the side; any nearer and the outer cameras would touch it
 
 
@@ -124,7 +125,7 @@ def _clutter(stage: Stage, amount: float) -> list[NDArray]:
     ]
 
 
-def _grounds(stage: Stage, roll: float) -> list[NDArray]:
+def _grounds(stage: Stage, roll: float, amount: float) -> list[NDArray]:
     """A ground plane with side walls, and blocks, poles, fences and trees that stand on it."""
     rng, camera = stage.rng, stage.camera
     slope, horizon = stage.ground_slope, stage.horizon
@@ -140,7 +141,7 @@ def _grounds(stage: Stage, roll: float) -> list[NDArray]:
     scale = min(1.0, camera.height / (camera.height - horizon) / 1.6)
 
     def extents(low: int, high: int, smallest: tuple[float, ...], largest: tuple[float, ...]) -> NDArray:
-        return scale * rng.uniform(smallest, largest, (stage.count(low, high), 3))
+        return scale * rng.uniform(smallest, largest, (round(amount * stage.count(low, high)), 3))
 
     return [
         *parts,
@@ -162,12 +163,13 @@ def _over_ground(rng: Generator, camera: Camera, far: float, near: float, horizo
 
 
 def arrange(rng: Generator, scenes: Scenes) -> tuple[Stage, NDArray]:
-    """Draw a camera and the shapes in front of it. Materials are left blank."""
+    """Draw a camera and the shapes in front of it. The backdrop comes first; materials are left blank."""
     height, width = scenes.size
     if scenes.layout == "street":
         camera, near = Camera(height, width, 0.6 * width, (width - 1) / 2, 0.0), scenes.max_disparity
-        stage = _over_ground(rng, camera, rng.uniform(0.03, 0.1) * near, near, 0.44 * height, 0.85)
-        return stage, np.concatenate([stage.backdrop(0.3), *_grounds(stage, roll=0.0)])
+        far = SKY if rng.random() < 0.5 else rng.uniform(0.08, 0.16) * near
+        stage = _over_ground(rng, camera, far, near, 0.44 * height, 0.85)
+        return stage, np.concatenate([stage.backdrop(0.3), *_grounds(stage, roll=0.0, amount=0.5)])
 
     focal = float(log_uniform(rng, 0.5, 2.0)) * max(height, width)
     camera = Camera(height, width, focal, rng.uniform(0.2, 0.8) * width, rng.uniform(0.2, 0.8) * height)
@@ -176,8 +178,11 @@ def arrange(rng: Generator, scenes: Scenes) -> tuple[Stage, NDArray]:
         stage = Stage(rng, camera, near * rng.uniform(0.02, 0.55), near)
         return stage, np.concatenate([stage.backdrop(0.75), *_clutter(stage, rng.uniform(0.3, 1.3))])
     horizon = height * (rng.uniform(0.1, 0.65) if rng.random() < 0.7 else rng.uniform(-1.0, 0.1))
-    stage = _over_ground(
-        rng, camera, near * float(log_uniform(rng, 0.005, 0.4)), near, horizon, rng.uniform(0.55, 0.85)
-    )
-    parts = [stage.backdrop(0.6), *_grounds(stage, rng.uniform(-1, 1)), *_clutter(stage, rng.uniform(0, 0.7))]
+    far = SKY if horizon > 0 and rng.random() < 0.5 else near * float(log_uniform(rng, 0.01, 0.4))
+    stage = _over_ground(rng, camera, far, near, horizon, rng.uniform(0.55, 0.85))
+    parts = [
+        stage.backdrop(0.6),
+        *_grounds(stage, rng.uniform(-1, 1), rng.uniform(0.3, 1.2)),
+        *_clutter(stage, rng.uniform(0, 0.7)),
+    ]
     return stage, np.concatenate(parts)

@@ -1,9 +1,10 @@
 """What a random scene's surfaces look like, and how they are lit."""
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
 
-from stereoforge.synthesis.layout import Stage, log_uniform
+from stereoforge.synthesis.layout import SKY, Stage, log_uniform
 from stereoforge.synthesis.raycast import PLANE
 from stereoforge.synthesis.shading import Light
 from stereoforge.synthesis.textures import CLOUDS, PHOTO_CROPS, SIZE, TEXTURE_COUNT
@@ -30,6 +31,15 @@ def paint(stage: Stage, surfaces: NDArray) -> None:
     surfaces["grain"] = log_uniform(rng, 0.02, 0.8, count) * np.where(plain, 0.3, 1)
     surfaces["gloss"] = rng.uniform(0, 1, count) ** 3 * np.where(surfaces["kind"] == PLANE, 0.4, 1)
     surfaces["mirror"] = (rng.random(count) < 0.15) * log_uniform(rng, 0.03, 0.5, count)
+    if stage.far == SKY:
+        _paint_sky(rng, surfaces[:1])
+
+
+def _paint_sky(rng: Generator, backdrop: NDArray) -> None:
+    """Bright, white to blue, and anything from blank to cloudy."""
+    backdrop["texture"], backdrop["mix"] = rng.choice(CLOUDS), log_uniform(rng, 0.005, 0.25)
+    backdrop["colour"] = rng.uniform(0.7, 1.3) * (1 - rng.uniform(-0.1, 0.5) * np.array([1, 0.5, 0]))
+    backdrop["grain"] = backdrop["gloss"] = backdrop["mirror"] = 0
 
 
 def illuminate(stage: Stage) -> Light:

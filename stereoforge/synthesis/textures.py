@@ -123,7 +123,13 @@ def _polygon(rng: Generator, x: NDArray, y: NDArray) -> NDArray:
 
 
 def _foliage(rng: Generator, x: NDArray, y: NDArray) -> NDArray:
-    leaves = cv2.GaussianBlur(fractal_noise(rng, STENCIL_SIZE, rng.uniform(0.5, 1.2)), (0, 0), rng.uniform(1, 2))
+    """Leaves, or bare branches along the lines where the same noise crosses zero."""
+    bare = rng.random() < 0.3
+    leaves = cv2.GaussianBlur(
+        fractal_noise(rng, STENCIL_SIZE, rng.uniform(0.5, 1.2)), (0, 0), rng.uniform(1, 2) + 3 * bare
+    )
+    if bare:
+        return 0.35 * (1 - np.hypot(x, y) ** 2) - np.abs(leaves / leaves.std())
     return rng.uniform(0.5, 2) - 3.5 * np.hypot(x, y) ** 2 + leaves / leaves.std()
 
 
