@@ -45,7 +45,8 @@ def test_the_truth_as_read_passes_the_warp_check(data_root, name):
 
 def test_realsense_depth_agrees_with_its_pair(data_root):
     (sample,) = open_dataset("d3roma", data_root)
-    assert np.median(np.abs(sgbm(sample.left, sample.right, 96) - sample.hints)[np.isfinite(sample.hints)]) < 0.5
+    ratios = (sgbm(sample.left, sample.right, 96) / sample.hints)[np.isfinite(sample.hints)]
+    assert np.median(ratios) == pytest.approx(1, abs=0.05)
 
 
 def test_real_kinect_speckle_is_matched(data_root):

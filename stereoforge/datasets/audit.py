@@ -67,7 +67,7 @@ class WarpCheck:
 FAULTS: dict[str, Callable[[Sample, Sample], Sample]] = {
     "scale_half": lambda sample, _: replace(sample, disparity=sample.truth / 2),
     "scale_double": lambda sample, _: replace(sample, disparity=sample.truth * 2),
-    "sign": lambda sample, _: replace(sample, disparity=np.nan_to_num(-sample.truth, neginf=np.inf)),
+    "sign": lambda sample, _: replace(sample, disparity=np.nan_to_num(np.negative(sample.truth), neginf=np.inf)),
     "flip_vertical": lambda sample, _: replace(sample, disparity=sample.truth[::-1]),
     "flip_horizontal": lambda sample, _: replace(sample, disparity=sample.truth[:, ::-1]),
     "swapped_views": lambda sample, _: replace(sample, views={"left": sample.right, "right": sample.left}),

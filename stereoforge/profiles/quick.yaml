@@ -71,7 +71,7 @@ dms:
     start: scratch
     shape: {width: 24, updates: 1}
     max_disparity: 96
-    training: {steps: 500, batch: 2, crop: [128, 256], learning_rate: 0.002}
+    training: {steps: 400, batch: 2, crop: [128, 256], learning_rate: 0.002}
   loss: {photometric: 2, belief: 4, smoothness: 0.1, ssim_window: 3}
   stereo_variants:  # prompted: the paper's generator. matched: GenStereo, given SGBM's disparity.
     baseline: {data: filtered/street, masked: true}
@@ -81,7 +81,7 @@ dms:
   mono:
     shape: {widths: [16, 24, 32, 48, 64], blocks: 1, size: [64, 128], max_disparity: 0.2}
     loss: {smoothness: 0.001, auto_mask: false, pyramid: true}
-    training: {steps: 700, batch: 4, crop: [64, 128], learning_rate: 0.002}
+    training: {steps: 600, batch: 4, crop: [64, 128], learning_rate: 0.002}
   mono_variants:
     baseline: {data: filtered/street}
     dms: {data: extra_views/prompted, views: [ll, rr, centre]}
@@ -116,7 +116,7 @@ structured_light:
     start: starter
     shape: {width: 24, updates: 1}
     max_disparity: 96
-    training: {steps: 150, batch: 2, crop: [128, 256], learning_rate: 0.0001}
+    training: {steps: 200, batch: 2, crop: [128, 256], learning_rate: 0.0001}
   variants:
     passive: {hinted: 0, speckled: 0.5}
     guided: {hinted: 0.5, speckled: 0.5}

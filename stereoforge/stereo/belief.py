@@ -10,7 +10,7 @@ from torch import Tensor
 
 from stereoforge.stereo.matcher import Match
 from stereoforge.stereo.refinement import STRIDE
-from stereoforge.training.multiview import least_error
+from stereoforge.training.multiview import least, source_errors
 
 
 @torch.no_grad()
@@ -19,8 +19,10 @@ def candidate_errors(views: dict[str, Tensor], cells: int) -> Tensor:
     small = {name: F.avg_pool2d(view, STRIDE).repeat_interleave(cells, 0) for name, view in views.items()}
     like = small["left"][:, :1]
     disparities = (torch.arange(len(like), device=like.device) % cells).view(-1, 1, 1, 1).expand_as(like)
-    errors = least_error(small, disparities).view(-1, cells, *like.shape[-2:])
-    return F.avg_pool2d(errors, 3, 1, 1, count_include_pad=False)
+    errors = source_errors(small, disparities)
+    # Among many candidates, some wrong one always fits one of four views by chance. The real view keeps half the say.
+    blended = (errors["right"] + least(errors)) / 2
+    return F.avg_pool2d(blended.view(-1, cells, *like.shape[-2:]), 3, 1, 1, count_include_pad=False)
 
 
 def expected_error(match: Match, views: dict[str, Tensor]) -> Tensor:
