@@ -26,7 +26,8 @@ def main(job: Job, corpus: Path) -> None:
             f"No sample of {job.key} passed the filter ({summary}). Check its truth's scale and sign."
         )
     log.info("%s: %s", job.key, summary)
-    index["repeats"] = source.map(repeats(Counter(source[kept]), settings.min_dataset_share)).where(kept, 0).astype(int)
+    by_dataset = repeats(Counter(source[kept]), settings.min_dataset_share)
+    index["repeats"] = source.map(by_dataset).where(kept, 0).astype(int)
     index["shard"] = Path(os.path.relpath(corpus, job.out)).as_posix() + "/" + index["shard"]
     write_index(job.out, index)
 

@@ -63,11 +63,15 @@ class WarpCheck:
         return float(confirmed / max(confirmed + refuted, MIN_MATCHED * np.sum(telling & self.textured), 1))
 
 
+def _negated(disparity: Map) -> Map:
+    return np.negative(disparity, out=disparity.copy(), where=np.isfinite(disparity))
+
+
 # Each takes a good sample and another one of the same size, and spoils the first.
 FAULTS: dict[str, Callable[[Sample, Sample], Sample]] = {
     "scale_half": lambda sample, _: replace(sample, disparity=sample.truth / 2),
     "scale_double": lambda sample, _: replace(sample, disparity=sample.truth * 2),
-    "sign": lambda sample, _: replace(sample, disparity=np.nan_to_num(np.negative(sample.truth), neginf=np.inf)),
+    "sign": lambda sample, _: replace(sample, disparity=_negated(sample.truth)),
     "flip_vertical": lambda sample, _: replace(sample, disparity=sample.truth[::-1]),
     "flip_horizontal": lambda sample, _: replace(sample, disparity=sample.truth[:, ::-1]),
     "swapped_views": lambda sample, _: replace(sample, views={"left": sample.right, "right": sample.left}),

@@ -12,6 +12,7 @@ from stereoforge.sample import Sample, Samples
 from stereoforge.settings.data import Filter
 
 KEPT = ("ok", "unlabelled")
+CLEARLY_BETTER = 0.02
 
 
 def verdict(sample: Sample, settings: Filter) -> tuple[str, float]:
@@ -26,9 +27,8 @@ def verdict(sample: Sample, settings: Filter) -> tuple[str, float]:
     check = WarpCheck(sample.left, sample.right)
     score = check.agreement(sample.disparity)
     # A road under an open sky looks much the same mirrored, so a flip can pass the threshold. Ask directly.
-    if max(check.agreement(np.flip(sample.disparity, axis)) for axis in (0, 1)) > max(
-        score + 0.02, settings.min_agreement
-    ):
+    flipped = max(check.agreement(np.flip(sample.disparity, axis)) for axis in (0, 1))
+    if flipped > max(score + CLEARLY_BETTER, settings.min_agreement):
         return "truth_is_flipped", score
     return "ok" if score >= settings.min_agreement else "failed_warp_check", score
 

@@ -76,7 +76,7 @@ class Sass(nn.Module):
         return terms | self._descriptor_terms(match, left, right) if hasattr(self, "describe") else terms
 
     def _descriptor_terms(self, match: Match, left: Tensor, right: Tensor) -> dict[str, Tensor]:
-        """Each term reaches one side only. If either could move both, a constant descriptor would satisfy it."""
+        """One term trains the disparity, the other the descriptor; trained on both, a constant descriptor would win."""
         cells = F.avg_pool2d(match.disparity, STRIDE) / STRIDE
         fixed, in_frame = cells.detach(), ~masks.out_of_frame(cells.detach())
         own, other = self.describe(match.features).chunk(2)

@@ -37,7 +37,8 @@ class Recorder:
     """Averages the loss terms over a stretch of steps, and watches for steps that were not finite."""
 
     def __init__(self, objective: nn.Module, history: History) -> None:
-        self.history, self.pending = history, []  # type: History, list[dict[str, Tensor]]
+        self.history = history
+        self.pending: list[dict[str, Tensor]] = []
         self.statistics = [buffer for buffer in objective.buffers() if buffer.is_floating_point()]
         self.good_statistics = [buffer.clone() for buffer in self.statistics]
 
@@ -54,8 +55,10 @@ class Recorder:
                 "The last good checkpoint is kept. Lower the learning rate, or look for broken samples."
             )
         # A skipped step spares the weights, but its forward pass may have spoilt batch norm's running statistics.
-        for current, good in zip(self.statistics, self.good_statistics, strict=True):
-            _ = current.copy_(good) if skipped.any() else good.copy_(current)
+        if skipped.any():
+            for current, good in zip(self.statistics, self.good_statistics, strict=True):
+                current.copy_(good)
+        self.good_statistics = [buffer.clone() for buffer in self.statistics]
         means = {name: values[~skipped].mean().item() for name, values in columns.items()}
         self.history.append({"step": step, "skipped": int(skipped.sum()), **means})
         return ", ".join(f"{name} {mean:.4g}" for name, mean in means.items())
