@@ -69,7 +69,7 @@ def _negated(disparity: Map) -> Map:
 
 # Each takes a good sample and another one of the same size, and spoils the first.
 FAULTS: dict[str, Callable[[Sample, Sample], Sample]] = {
-    "scale_half": lambda sample, _: replace(sample, disparity=sample.truth / 2),
+    "scale_half": lambda sample, _: replace(sample, disparity=sample.truth * 0.5),
     "scale_double": lambda sample, _: replace(sample, disparity=sample.truth * 2),
     "sign": lambda sample, _: replace(sample, disparity=_negated(sample.truth)),
     "flip_vertical": lambda sample, _: replace(sample, disparity=sample.truth[::-1]),
