@@ -38,7 +38,8 @@ def _explain(problem: ErrorDetails) -> str:
     if problem["type"] == "value_error":
         reason = str(problem["ctx"]["error"])
     else:
-        reason = reasons.get(problem["type"]) or f"{problem['msg']}, not {json.dumps(problem['input'], default=str)}"
+        given = json.dumps(problem["input"], default=str, ensure_ascii=False)
+        reason = reasons.get(problem["type"], f"{problem['msg']}, not {given}")
     return f"{key}: {reason}" if key else reason
 
 
