@@ -1,4 +1,4 @@
-"""Digests of what a stage depends on beyond DVC's sight: installed code, datasets and starting weights."""
+"""Digests of what a stage depends on beyond DVC's sight: installed code and datasets."""
 
 import ast
 import hashlib
@@ -59,9 +59,3 @@ def listing_digest(files: Iterable[Path]) -> str:
     """By name, size and time of change, because reading a large dataset on every run would take too long."""
     listing = [(str(path), (status := path.stat()).st_size, status.st_mtime_ns) for path in files]
     return hashlib.sha256(repr(listing).encode()).hexdigest()
-
-
-@cache
-def content_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -32,6 +32,6 @@ def fit(
     model, folder, label = build(), job.out / variant, f"{job.name} {variant}".strip()
     checkpoint = job.scratch / Path(variant, "checkpoint.pt")
     history = train(objective(model), samples, training, seed=job.seed, checkpoint=checkpoint, label=label)
-    origin = {"stage": label, "params": job.params, "fingerprint": job.fingerprint()}
+    origin = {"stage": label, "params": job.params, "fingerprint": job.fingerprint}
     save_model(model, folder / MODEL_FILE, origin=origin, half=half)
     pd.DataFrame(history).to_csv(folder / "history.csv", index=False)

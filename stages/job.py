@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,6 +14,7 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 
 from stereoforge.errors import StereoforgeError
+from stereoforge.io.digest import content_digest
 
 PLAN, SCRATCH = Path(".plan"), Path(".scratch")
 Setting = TypeVar("Setting")
@@ -55,19 +57,19 @@ class Job:
                 return TypeAdapter(kind).validate_python(value)
         raise StereoforgeError(f"{self.name} reads {key}, which is not among its params in dvc.yaml.")
 
+    @cached_property
     def fingerprint(self) -> str:
         """Identifies the settings, code and inputs. An index stands for its shards, whose checksums it holds."""
         digest = hashlib.sha256(json.dumps([self.params, self.digests]).encode())
         for folder in map(Path, self.inputs):
             for path in sorted([*folder.glob("**/index.parquet"), *folder.glob("**/model.safetensors")]):
-                with path.open("rb") as file:
-                    digest.update(hashlib.file_digest(file, "sha256").digest())
+                digest.update(bytes.fromhex(content_digest(path)))
         return digest.hexdigest()[:16]
 
     @property
     def scratch(self) -> Path:
         """Where checkpoints wait. Only a run with the same fingerprint finds them, so no stale one is ever resumed."""
-        return SCRATCH / self.name / self.fingerprint()
+        return SCRATCH / self.name / self.fingerprint
 
     @contextmanager
     def running(self) -> Iterator[None]:

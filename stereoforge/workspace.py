@@ -1,6 +1,5 @@
 """Making and refreshing a workspace: the folder in which `dvc repro` runs."""
 
-import hashlib
 import json
 from pathlib import Path
 from typing import get_args
@@ -8,6 +7,7 @@ from typing import get_args
 from stereoforge.datasets.catalogue import DATASETS, dataset_files
 from stereoforge.errors import StereoforgeError
 from stereoforge.io.atomic import replacing
+from stereoforge.io.digest import content_digest
 from stereoforge.progress import log
 from stereoforge.settings.file import read_yaml, validate, yaml
 from stereoforge.settings.params import Profile
@@ -30,7 +30,7 @@ def init_workspace(folder: Path, profile: Profile | None = None, data: Path | No
     """Make a workspace in `folder`, or refresh the one there, keeping the user's settings, edits and results."""
     if folder.exists() and not folder.is_dir():
         raise StereoforgeError(f"{folder} is a file. A workspace needs a folder.")
-    if not (folder / "stages" / "job.py").exists():
+    if not (folder / RECORD).exists() and not (folder / "stages" / "job.py").exists():  # a checkout has no record
         _refuse_foreign_files(folder)
     if data is not None:
         _check_data(data := data.expanduser().resolve(), folder.resolve())
@@ -48,7 +48,7 @@ def init_workspace(folder: Path, profile: Profile | None = None, data: Path | No
 def _refuse_foreign_files(folder: Path) -> None:
     """DVC deletes a stage's outputs before running it, so these names must not hold anything of the user's."""
     taken = [name for name in (*OUTPUTS, "dvc.yaml", "stages", "pipeline") if (folder / name).exists()]
-    if taken and not (folder / RECORD).exists():
+    if taken:
         raise StereoforgeError(
             f"{folder} is not a workspace, but already has {', '.join(taken)}, which the pipeline would write to. "
             "Choose another folder."
@@ -88,18 +88,14 @@ def _read_record(folder: Path) -> dict[str, str]:
     return record["files"]
 
 
-def _checksum(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
-
-
 def _refresh_files(folder: Path, recorded: dict[str, str]) -> None:
     sources = {
         path.relative_to(template()).as_posix(): path for each in FILES for path in sorted(template().glob(each))
     }
-    checksums = {name: _checksum(source) for name, source in sources.items()}
+    checksums = {name: content_digest(source) for name, source in sources.items()}
     for name, source in sources.items():
         target = folder / name
-        if target.exists() and _checksum(target) not in (recorded.get(name), checksums[name]):
+        if target.exists() and content_digest(target) not in (recorded.get(name), checksums[name]):
             if recorded.get(name) == checksums[name]:
                 continue  # edited, and we have nothing newer
             target = target.with_name(f"{target.name}.new")
@@ -107,7 +103,7 @@ def _refresh_files(folder: Path, recorded: dict[str, str]) -> None:
         with replacing(target) as partial:
             partial.write_bytes(source.read_bytes())
     for name in recorded.keys() - sources.keys():
-        if (folder / name).exists() and _checksum(folder / name) == recorded[name]:
+        if (folder / name).exists() and content_digest(folder / name) == recorded[name]:
             (folder / name).unlink()
     with replacing(folder / RECORD) as partial:
         partial.write_text(json.dumps({"version": FORMAT_VERSION, "files": checksums}, indent=2) + "\n")

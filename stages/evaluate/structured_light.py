@@ -44,8 +44,5 @@ def main(job: Job, speckled: Path, models: Path) -> None:
                 name: model.predict(sample.left, sample.right, search, hints) for name, model in guided.items()
             }
             score_disparities(trial, disparities, {"unhinted": known & ~np.isfinite(hints)})
-            if known.any():
-                trial.score(
-                    "structured_light_alone", {"coverage": 100 * float(np.isfinite(sample.hints[known]).mean())}
-                )
+            trial.score("structured_light_alone", {"coverage": 100 * float(np.isfinite(sample.hints[known]).mean())})
     board.write()

@@ -10,10 +10,8 @@ from stereoforge.settings.generation import GenStereoTraining
 
 
 def main(job: Job, corpus: Path) -> None:
-    settings, pairs = (
-        job.setting("genstereo.generator", GenStereoTraining),
-        Shards(corpus, needs=("right", "disparity")),
-    )
+    settings = job.setting("genstereo.generator", GenStereoTraining)
+    pairs = Shards(corpus, needs=("right", "disparity"))
     fit(
         job,
         lambda: GenStereo(settings.model),

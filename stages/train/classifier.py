@@ -12,8 +12,6 @@ from stereoforge.upsampling.defects import ClassifierObjective, DefectClassifier
 
 
 def main(job: Job, corpus: Path) -> None:
-    settings, images = (
-        job.setting("ssdnet.classifier", ClassifierTraining),
-        mapped(as_rgbd, Shards(corpus, needs=("disparity",))),
-    )
+    settings = job.setting("ssdnet.classifier", ClassifierTraining)
+    images = mapped(as_rgbd, Shards(corpus, needs=("disparity",)))
     fit(job, lambda: DefectClassifier(settings.shape), ClassifierObjective, images, settings.training)

@@ -16,10 +16,8 @@ from stereoforge.upsampling.ssdnet import SsdNet
 
 
 def main(job: Job, corpus: Path, classifier: Path) -> None:
-    settings, images = (
-        job.setting("ssdnet.network", SsdNetTraining),
-        mapped(as_rgbd, Shards(corpus, needs=("disparity",))),
-    )
+    settings = job.setting("ssdnet.network", SsdNetTraining)
+    images = mapped(as_rgbd, Shards(corpus, needs=("disparity",)))
     shape = SsdNetModel.model_validate(settings.shape.model_dump() | {"factor": int(job.key)})
     judge = load_model(DefectClassifier, classifier)
     for variant, weights in job.setting("ssdnet.variants", dict[str, SsdNetLosses]).items():

@@ -12,10 +12,8 @@ from stereoforge.stereo.start import starting_matcher
 
 
 def main(job: Job, corpus: Path) -> None:
-    settings, pairs = (
-        job.setting("structured_light.matcher", MatcherTraining),
-        Shards(corpus, needs=("right", "disparity")),
-    )
+    settings = job.setting("structured_light.matcher", MatcherTraining)
+    pairs = Shards(corpus, needs=("right", "disparity"))
     guidance = job.setting(f"structured_light.variants.{job.key}", Guidance)
     fit(
         job,

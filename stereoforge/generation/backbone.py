@@ -82,6 +82,11 @@ def build_backbone(settings: Diffusion) -> Backbone:
     return _small(settings.scratch)
 
 
+def _alpha(scheduler: Any, timesteps: Tensor, like: Tensor) -> Tensor:
+    """ᾱ at each timestep, shaped to broadcast over `like`."""
+    return scheduler.alphas_cumprod.to(like.device)[timesteps].view(-1, 1, 1, 1)
+
+
 @dataclass(frozen=True)
 class Noised:
     """Clean latents at random noise levels: z_t = √ᾱ·z_0 + √(1 − ᾱ)·ε."""
@@ -98,8 +103,7 @@ class Noised:
         noise = torch.randn_like(clean) + noise_offset * torch.randn_like(clean[..., :1, :1])
         latent, kind = scheduler.add_noise(clean, noise, timesteps), scheduler.config.prediction_type
         targets = {"sample": clean, "epsilon": noise, "v_prediction": scheduler.get_velocity(clean, noise, timesteps)}
-        alpha = scheduler.alphas_cumprod.to(clean.device)[timesteps].view(-1, 1, 1, 1)
-        return cls(latent, timesteps, alpha, targets[kind], kind)
+        return cls(latent, timesteps, _alpha(scheduler, timesteps, clean), targets[kind], kind)
 
     def clean_from(self, prediction: Tensor) -> Tensor:
         """The z_0 that a prediction of the clean latent or of the velocity implies."""
@@ -110,7 +114,7 @@ class Noised:
 
 def attenuate(scheduler: Any, latent: Tensor, timesteps: Tensor) -> Tensor:
     """√ᾱ·z_t, a from-scratch network's input. Spared from learning to ignore pure noise, it learns much sooner."""
-    return latent * scheduler.alphas_cumprod.to(latent.device)[timesteps].sqrt().view(-1, 1, 1, 1)
+    return latent * _alpha(scheduler, timesteps, latent).sqrt()
 
 
 def denoise(

@@ -66,6 +66,11 @@ def fill_from_background(disparity: Tensor) -> Tensor:
     return disparity.gather(-1, background_columns(disparity))
 
 
+def densify(disparity: Tensor) -> Tensor:
+    """`fill_from_background`, with zero in the rows that it leaves unknown."""
+    return fill_from_background(disparity).nan_to_num(posinf=0.0)
+
+
 def background_columns(disparity: Tensor) -> Tensor:
     """Each pixel's own column where its disparity is known, else that of its farther known neighbour."""
     width = disparity.shape[-1]

@@ -26,16 +26,21 @@ class MonoObjective(nn.Module):
         shares = [share.flip(mirror) for share in self.model(colour_jitter(image).flip(mirror))]
 
         photometric, smoothness = [], []
+        sized, ceiling = views, self._ceiling(views, target)
         for scale, share in enumerate(shares):
-            sized = {name: F.avg_pool2d(view, 2**scale) for name, view in views.items()} if self.loss.pyramid else views
+            if scale and self.loss.pyramid:
+                sized = {name: F.avg_pool2d(view, 2**scale) for name, view in views.items()}
+                ceiling = self._ceiling(sized, target)
             disparity = in_pixels(share, *sized[target].shape[-2:])
-            error = least_error(sized, disparity, target)
-            if self.loss.auto_mask:  # a pixel that some unwarped view already explains teaches nothing
-                error = torch.minimum(error, least_error(sized, torch.zeros_like(disparity), target))
-            photometric.append(error.mean())
+            photometric.append(torch.minimum(least_error(sized, disparity, target), ceiling).mean())
             relative = share / share.mean((2, 3), keepdim=True)
             smoothness.append(edge_aware_smoothness(relative, F.avg_pool2d(image, 2 << scale)).mean() / 2**scale)
         return {
             "photometric": torch.stack(photometric).mean(),
             "smoothness": self.loss.smoothness * torch.stack(smoothness).mean(),
         }
+
+    def _ceiling(self, views: dict[str, Tensor], target: str) -> Tensor:
+        """The largest error that counts. With auto-masking, a pixel that an unwarped view explains teaches nothing."""
+        still = torch.zeros_like(views[target][:, :1])
+        return least_error(views, still, target) if self.loss.auto_mask else still + torch.inf

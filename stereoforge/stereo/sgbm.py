@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from stereoforge.geometry.warp import fill_from_background
+from stereoforge.geometry.warp import densify
 from stereoforge.sample import Image, Map
 from stereoforge.tensors import as_map, as_tensor
 
@@ -31,4 +31,4 @@ def sgbm_matches(left: Image, right: Image, max_disparity: int) -> Map:
 
 def sgbm(left: Image, right: Image, max_disparity: int) -> Map:
     """Dense disparity: holes take their background neighbour, and a row with no match at all is zero."""
-    return as_map(fill_from_background(as_tensor(sgbm_matches(left, right, max_disparity))).nan_to_num(posinf=0.0))
+    return as_map(densify(as_tensor(sgbm_matches(left, right, max_disparity))))

@@ -7,7 +7,7 @@ from numpy.random import Generator
 from torch import Tensor
 
 from stereoforge.geometry import masks
-from stereoforge.geometry.warp import backward_warp, fill_from_background, project_disparity
+from stereoforge.geometry.warp import backward_warp, densify, project_disparity
 from stereoforge.sample import POSITIONS, Image, Map, Sample
 from stereoforge.settings.structured_light import Projector
 from stereoforge.tensors import as_image, as_tensor
@@ -29,7 +29,7 @@ def dot_pattern(height: int, width: int, density: float, rng: Generator) -> Map:
 def capture(sample: Sample, pattern: Map, projector: Projector, rng: Generator) -> Image:
     """The right view with the projector on. `pattern` must be wider than the view by the largest shift."""
     scene = grey(as_tensor(sample.right))
-    disparity = fill_from_background(project_disparity(as_tensor(sample.truth))).nan_to_num(posinf=0.0)
+    disparity = densify(project_disparity(as_tensor(sample.truth)))
     offset, (height, width) = projector_offset(projector), scene.shape[-2:]
     # The projector's field is wider than the camera's, so shadows are found on a frame as wide as the pattern.
     wide = torch.nn.functional.pad(disparity, (0, pattern.shape[1] - width), value=torch.inf)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from stereoforge.geometry.resize import crop
-from stereoforge.geometry.warp import fill_from_background
+from stereoforge.geometry.warp import densify
 from stereoforge.sample import Sample
 from stereoforge.tensors import as_map, as_tensor
 
@@ -12,7 +12,7 @@ def as_rgbd(sample: Sample) -> Sample:
     """One view and a dense `depth`. Stereo truth serves as depth, its holes filled, as in the Middlebury test set."""
     depth = sample.truth if sample.depth is None else sample.depth
     if not np.isfinite(depth).all():
-        depth = as_map(fill_from_background(as_tensor(depth)).nan_to_num(posinf=0.0))
+        depth = as_map(densify(as_tensor(depth)))
     return Sample(sample.name, {"left": sample.left}, depth=depth)
 
 

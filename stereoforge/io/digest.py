@@ -1,0 +1,7 @@
+import hashlib
+from pathlib import Path
+
+
+def content_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
