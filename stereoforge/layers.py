@@ -67,6 +67,14 @@ class UNet(nn.Module):
         return features
 
 
+def fold_norms(network: nn.Module) -> None:
+    """Merge each batch norm of `conv` into its convolution. That is quicker, but only fit for inference."""
+    for block in network.modules():
+        match list(block.children()):
+            case [first, nn.BatchNorm2d() | nn.BatchNorm3d() as norm, *_] if isinstance(block, nn.Sequential):
+                block[0], block[1] = nn.utils.fuse_conv_bn_eval(first, norm), nn.Identity()  # type: ignore[type-var]
+
+
 def enlarge(x: Tensor, factor: int) -> Tensor:
     return F.interpolate(x, scale_factor=factor, mode="bilinear", align_corners=False).to(x.dtype)
 

@@ -13,8 +13,8 @@ SECONDS_BETWEEN_LINES = 10
 
 
 class Progress:
-    def __init__(self, label: str, total: int, done: int = 0) -> None:
-        self.label, self.total, self.first = label, total, done
+    def __init__(self, label: str, total: int, done: int = 0, unit: str = "") -> None:
+        self.label, self.total, self.first, self.unit = label, total, done, unit
         self.started = self.shown = time.monotonic()
 
     def update(self, done: int, detail: str = "") -> None:
@@ -22,9 +22,9 @@ class Progress:
         if done < self.total and now - self.shown < SECONDS_BETWEEN_LINES:
             return
         self.shown, elapsed = now, now - self.started
-        remaining = timedelta(seconds=round(elapsed / (done - self.first) * (self.total - done)))
+        remaining = timedelta(seconds=round(elapsed / max(done - self.first, 1) * (self.total - done)))
         timing = f"{remaining} left" if done < self.total else f"took {timedelta(seconds=round(elapsed))}"
-        log.info("%s: %d/%d, %s%s", self.label, done, self.total, timing, detail and f", {detail}")
+        log.info("%s: %d/%d%s, %s%s", self.label, done, self.total, self.unit, timing, detail and f", {detail}")
 
 
 def track(items: Iterable[Item], label: str, total: int) -> Iterator[Item]:

@@ -7,7 +7,8 @@ from stereoforge.layers import conv
 from stereoforge.settings.base import Training
 from stereoforge.tensors import best_device
 from stereoforge.training.batches import Batches
-from stereoforge.training.loop import learning_rate, train
+from stereoforge.training.loop import train
+from stereoforge.training.schedule import learning_rate
 
 BUDGET = Training(steps=12, batch=2, crop=(64, 64), learning_rate=0.01, checkpoint_every=4)
 

@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from stereoforge.settings.base import Section, Size
+from stereoforge.settings.base import Section, Share, Size
 
 
 class Scenes(Section):
@@ -12,3 +12,4 @@ class Scenes(Section):
     max_disparity: Annotated[float, Field(ge=8)]
     # varied: a new camera and kind of place for each scene. street: one fixed rig that looks along a road.
     layout: Literal["varied", "street"] = "varied"
+    harsh: Share = 0.0  # the share of scenes with bare walls, glass, polish or deep shade, which short runs cannot learn

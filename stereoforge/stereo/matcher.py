@@ -90,7 +90,7 @@ class Matcher(nn.Module):
             state, disparity = update(state, disparity, similarity, probability, hints)
             drafts.append(STRIDE * disparity)
         detail = [F.pixel_unshuffle(guides[0], 2), F.pixel_unshuffle(images[:batch].to(state.dtype), STRIDE)]
-        full, odds = self.enlarge(state, torch.cat(detail, 1), disparity, hints)
+        full, odds = self.enlarge(state, detail, disparity, hints)
         return Match(full[..., :height, :width], odds[..., :height, :width], log_probability, drafts, features)
 
     def predict(self, left: Image, right: Image, max_disparity: int, hints: Map | None = None) -> Map:

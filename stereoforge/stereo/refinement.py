@@ -22,7 +22,8 @@ def neighbours(disparity: Tensor, reach: int) -> Tensor:
 
 def squash(differences: Tensor) -> Tensor:
     """Keep fractions of a pixel legible without letting depth edges swamp the layer."""
-    return torch.asinh(differences)
+    size = differences.abs()
+    return (size + (size * size + 1).sqrt()).log() * differences.sign()  # asinh, whose own kernel is ten times slower
 
 
 def hint_evidence(hints: Tensor, disparity: Tensor) -> Tensor:
@@ -83,17 +84,23 @@ class Enlarge(nn.Module):
         # The blend starts out bilinear.
         pixels = (torch.arange(STRIDE) + 0.5) / STRIDE - 0.5
         taps = (1 - (torch.arange(-1, 2)[:, None] - pixels).abs()).clamp(min=0.02)
-        bilinear = torch.einsum("ai,bj->abij", taps, taps).reshape(1, 9, STRIDE**2, 1, 1)
+        bilinear = torch.einsum("ai,bj->abij", taps, taps).reshape(9, STRIDE**2)
         self.register_buffer("bilinear", bilinear.log(), persistent=False)
 
-    def forward(self, state: Tensor, detail: Tensor, disparity: Tensor, hints: Tensor | None) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, state: Tensor, detail: list[Tensor], disparity: Tensor, hints: Tensor | None
+    ) -> tuple[Tensor, Tensor]:
         """The disparity in pixels, and the log-odds that it is right."""
         around = STRIDE * neighbours(disparity, 1)
-        relief = squash(around - around[:, 4:5]).detach().to(state.dtype)
-        x = self.gather(torch.cat([state, detail, relief], 1))
+        centre = around[:, 4:5]
+        relief = around - centre
+        x = self.gather(torch.cat([state, *detail, squash(relief.detach()).to(state.dtype)], 1))
         if hints is not None:
             x = x + self.hinted(hint_evidence(hints, disparity.detach()))
-        outputs = self.head(self.body(x)).contiguous().float().unflatten(1, (11, STRIDE**2))
-        weights, correction, odds = outputs.split([9, 1, 1], 1)
-        blended = ((weights + self.bilinear).softmax(1) * around.contiguous().unsqueeze(2)).sum(1) + correction[:, 0]
-        return F.pixel_shuffle(blended, STRIDE), F.pixel_shuffle(odds[:, 0], STRIDE)
+        outputs = self.head(self.body(x)).movedim(1, -1).unflatten(-1, (11, STRIDE**2))
+        weights, correction, odds = outputs.split([9, 1, 1], -2)
+        # Blending differences from the centre lets the large tensors stay in the network's own precision.
+        weights = (weights + self.bilinear.to(weights.dtype)).softmax(-2)
+        change = (weights * relief.movedim(1, -1).unsqueeze(-1).to(weights.dtype)).sum(-2) + correction[..., 0, :]
+        blended, odds = centre + change.movedim(-1, 1), odds[..., 0, :].movedim(-1, 1).float()
+        return F.pixel_shuffle(blended, STRIDE), F.pixel_shuffle(odds, STRIDE)

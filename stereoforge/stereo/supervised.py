@@ -8,7 +8,8 @@ from stereoforge.stereo.hints import imperfect_hints
 from stereoforge.stereo.matcher import Match, Matcher
 from stereoforge.stereo.refinement import STRIDE
 from stereoforge.tensors import Batch
-from stereoforge.training.augment import camera_effects, erase_patch
+from stereoforge.training.augment import camera_effects, chance, erase_patch, uniform
+from stereoforge.training.harsh import compress, harsh_optics
 from stereoforge.training.losses import masked_mean
 
 
@@ -18,7 +19,9 @@ def robust_error(estimate: Tensor, truth: Tensor) -> Tensor:
 
 
 def supervised_terms(match: Match, truth: Tensor) -> dict[str, Tensor]:
-    """Pixels whose truth is unknown or beyond the search range count for nothing."""
+    """Pixels whose truth is unknown count for nothing, and those beyond the search range only for the confidence."""
+    right, labelled = ((match.disparity - truth).abs() <= 1).float(), truth.isfinite()
+    misjudged = F.binary_cross_entropy_with_logits(match.odds, right, reduction="none")
     known = truth <= STRIDE * (match.log_probability.shape[1] - 1)
     truth = torch.where(known, truth, 0.0)
 
@@ -29,23 +32,30 @@ def supervised_terms(match: Match, truth: Tensor) -> dict[str, Tensor]:
     alike = cell_known & ((cells - cells[:, 5:6]).abs() < 0.5)
     surface = STRIDE * (cells * alike).sum(1, keepdim=True) / alike.sum(1, keepdim=True).clamp(min=1)
     drafts = [masked_mean(robust_error(draft, surface), cell_known[:, 5:6]) for draft in match.drafts]
-    right = ((match.disparity - truth).abs() <= 1).float()
     return {
         "disparity": masked_mean(robust_error(match.disparity, truth), known),
         "drafts": 0.5 * torch.stack(drafts).mean(),
         "belief": 0.5 * masked_mean(-torch.lerp(below, above, cells.frac()), cell_known),
-        "confidence": 0.2 * masked_mean(F.binary_cross_entropy_with_logits(match.odds, right, reduction="none"), known),
+        "confidence": 0.2 * masked_mean(misjudged, labelled),
     }
 
 
 class Supervised(nn.Module):
-    """Labelled pairs under camera effects, with imperfect hints on `hinted_share` of them."""
+    """Labelled pairs under camera effects, with imperfect hints on `hinted_share` of them.
 
-    def __init__(self, matcher: Matcher, max_disparity: int, hinted_share: float = 0.0) -> None:
+    `harsh` scales how often they also suffer from poor optics and compression.
+    """
+
+    def __init__(self, matcher: Matcher, max_disparity: int, hinted_share: float = 0.0, harsh: float = 0.0) -> None:
         super().__init__()
-        self.matcher, self.max_disparity, self.hinted_share = matcher, max_disparity, hinted_share
+        self.matcher, self.max_disparity, self.hinted_share, self.harsh = matcher, max_disparity, hinted_share, harsh
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
-        left, right = camera_effects(batch["left"], batch["right"])
+        left, right = batch["left"], batch["right"]
+        if self.harsh:
+            step = chance(left, 0.25 * self.harsh) * uniform(left, 0.005, 0.05)
+            left, right = (compress(view, step) for view in camera_effects(*harsh_optics(left, right, self.harsh)))
+        else:
+            left, right = camera_effects(left, right)
         hints = imperfect_hints(batch["disparity"], self.hinted_share) if self.hinted_share else None
         return supervised_terms(self.matcher(left, erase_patch(right), self.max_disparity, hints), batch["disparity"])

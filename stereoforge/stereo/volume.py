@@ -9,21 +9,25 @@ from torch import Tensor
 
 from stereoforge.tensors import full_precision
 
+BLOCK = 16  # left pixels per matrix product
+
 
 def correlate(left: Tensor, right: Tensor, cells: int, groups: int = 1) -> Tensor:
     """B×groups×cells×H×W cosines between left pixel x and right pixel x − d; zero where that is out of frame."""
-    batch, _, height, width = left.shape
+    width, span = left.shape[-1], BLOCK + cells - 1
+    blocks = (width + BLOCK - 1) // BLOCK
 
-    def rows(features: Tensor) -> Tensor:
-        grouped = features.permute(0, 2, 3, 1).reshape(batch, height, width, groups, -1).float()
-        return F.normalize(grouped, dim=-1).transpose(2, 3)
+    def rows(features: Tensor, before: int) -> Tensor:
+        grouped = F.normalize(features.permute(0, 2, 3, 1).unflatten(3, (groups, -1)).float(), dim=-1)
+        return F.pad(grouped.transpose(2, 3), (0, 0, before, blocks * BLOCK - width))
 
-    # One matrix product per row is far quicker than a pass per disparity. Column j of the padded result is right
-    # pixel j − cells + 1, so reading it with one more column per row shears the wanted band into a rectangle.
+    # Matrix products are far quicker than a pass per disparity. Each block of left pixels meets the right pixels that
+    # it can reach, and reading the result with one more column per row shears the wanted band into a rectangle.
+    reached = rows(right, cells - 1).unfold(3, span, BLOCK).transpose(-1, -2).contiguous()
     with full_precision(left):
-        pairs = rows(left) @ F.pad(rows(right), (0, 0, cells - 1, 0)).transpose(-1, -2)
-    band = pairs.flatten(-2).unfold(-1, cells, width + cells)
-    return band.flip(-1).permute(0, 2, 4, 1, 3)
+        pairs = rows(left, 0).unflatten(3, (blocks, BLOCK)) @ reached.transpose(-1, -2)
+    band = pairs.flatten(-2).unfold(-1, cells, span + 1).flip(-1).flatten(3, 4)
+    return band.narrow(3, 0, width).permute(0, 2, 4, 1, 3)
 
 
 def modulate(volume: Tensor, hints: Tensor, gain: float = 10.0, spread: float = 1.0) -> Tensor:
@@ -52,7 +56,7 @@ def expectation(probability: Tensor) -> Tensor:
 
 def peak(probability: Tensor, radius: int = 1) -> Tensor:
     """The expectation near the likeliest cell. Unlike the whole row's, it never lands between two surfaces."""
-    best = probability.argmax(1, keepdim=True).float()
+    best = probability.max(1, keepdim=True).indices.float()
     near = read_around(probability, best, radius)
     return best - radius + expectation(near / near.sum(1, keepdim=True))
 

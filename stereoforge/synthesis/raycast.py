@@ -35,6 +35,7 @@ SURFACE = np.dtype(
         ("grain", "f8"),
         ("gloss", "f8"),
         ("mirror", "f8"),
+        ("panes", "f8"),  # the frequency of windows, in radians per texel; 0 for none
     ]
 )
 

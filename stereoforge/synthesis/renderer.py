@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from stereoforge.geometry.calibration import Calibration
 from stereoforge.sample import POSITIONS, Image, Map, Mask, Sample
 from stereoforge.settings.scenes import Scenes
+from stereoforge.synthesis.harsh import harshen
 from stereoforge.synthesis.layout import arrange
 from stereoforge.synthesis.materials import illuminate, paint
 from stereoforge.synthesis.raycast import Camera, trace
@@ -31,7 +32,10 @@ class Scene:
     def random(cls, scenes: Scenes, seed: int | Sequence[int]) -> "Scene":
         stage, surfaces = arrange(np.random.default_rng(seed), scenes)
         paint(stage, surfaces)
-        return cls(stage.camera, surfaces, illuminate(stage))
+        light = illuminate(stage)
+        if stage.rng.random() < scenes.harsh:
+            surfaces, light = harshen(stage, surfaces, light)
+        return cls(stage.camera, surfaces, light)
 
     def view(self, position: float) -> tuple[Image, Map]:
         """The image from `position`, in baselines from −1 to 2, and that view's disparity per baseline."""

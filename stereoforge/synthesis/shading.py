@@ -108,6 +108,12 @@ def _colour(
     u, v = u * zoom + surface.texel_origin[0], v * zoom + surface.texel_origin[1]
     texel = _filtered(bank, surface.texture, u, v, pixel * zoom)
     grain = _filtered(bank, surface.grain_texture, v * GRAIN_ZOOM, u * GRAIN_ZOOM, pixel * zoom * GRAIN_ZOOM)[1]
+    glass, through = 0.0, 0.0
+    if surface.panes > 0:  # dark windows that dimly show something farther away
+        inside = min(np.sin(u * surface.panes), np.sin(1.3 * v * surface.panes)) + 0.7
+        glass = min(max(inside / (surface.panes * pixel * zoom), 0.0), 1.0)
+        behind = along((position, 0.0, 0.0), ray, 1.3 * depth)
+        through = _texel(bank, surface.texture, 1, behind[0] * zoom / 2, behind[1] * zoom / 2)[1] + 0.4
 
     world, zoom = along((position, 0.0, 0.0), ray, depth), light.shadow_zoom
     u, v = (world[0] + 0.5 * world[1]) * zoom, (world[2] + 0.7 * world[1]) * zoom
@@ -121,6 +127,7 @@ def _colour(
         reflected, zoom = along(ray, normal, -2 * facing), SIZE / 2
         seen = _texel(bank, light.surroundings, 1, (reflected[0] + 0.3 * reflected[2]) * zoom, reflected[1] * zoom)
         highlight += surface.mirror * (seen[1] + 0.2)
+    brightness, highlight = brightness * (1 - 0.85 * glass), highlight + 0.25 * glass * through
     colour, mix = surface.colour, surface.mix
     return (
         (colour[0] + mix[0, 0] * texel[0] + mix[0, 1] * texel[1] + mix[0, 2] * texel[2]) * brightness + highlight,

@@ -59,10 +59,10 @@ def _fixed_pattern(like: Tensor) -> Tensor:
     return (gain * chance(like, 0.6)).exp()
 
 
-def _misalign(images: Tensor) -> Tensor:
-    """Imperfect rectification: a vertical error of up to 1.5 px that varies along the row."""
+def misalign(images: Tensor, strength: Tensor) -> Tensor:
+    """Imperfect rectification: a vertical error of up to 1.5·`strength` px that varies along the row."""
     ramp = torch.linspace(-1, 1, images.shape[-1], device=images.device)
-    shift = (uniform(images, -1, 1) + 0.5 * uniform(images, -1, 1) * ramp) * uniform(images, 0, 1) * chance(images, 0.5)
+    shift = (uniform(images, -1, 1) + 0.5 * uniform(images, -1, 1) * ramp) * strength
     rows = (torch.arange(images.shape[-2], device=images.device)[:, None] + shift).clamp(0, images.shape[-2] - 1)
     above, below = (images.gather(2, index.long().expand_as(images)) for index in (rows.floor(), rows.ceil()))
     return torch.lerp(above, below, rows.frac())
@@ -83,7 +83,8 @@ def _sensor(images: Tensor, like: Tensor) -> Tensor:
 
 def camera_effects(left: Tensor, right: Tensor) -> tuple[Tensor, Tensor]:
     """A clean pair as a real, slightly mismatched rig would have recorded it."""
-    both = _tone(torch.cat([left, _misalign(right)]), left, 1.0)
+    right = misalign(right, uniform(right, 0, 1) * chance(right, 0.5))
+    both = _tone(torch.cat([left, right]), left, 1.0)
     mismatch = torch.where(chance(left, 0.25), 0.8, 0.1).repeat(2, 1, 1, 1)
     both = _sensor(_uneven_light(_tone(both, both, mismatch)) * _fixed_pattern(left).repeat(2, 1, 1, 1), left)
     both = torch.where(chance(left, 0.2).repeat(2, 1, 1, 1), grey(both), both)

@@ -1,6 +1,5 @@
 """The one training loop. A method is a module that maps a batch to its named, weighted loss terms."""
 
-import math
 from pathlib import Path
 
 import torch
@@ -11,26 +10,18 @@ from torch.utils.data import DataLoader
 from stereoforge.errors import StereoforgeError
 from stereoforge.io.atomic import replacing
 from stereoforge.parallel import usable_cores
-from stereoforge.progress import Progress, log
+from stereoforge.progress import log
 from stereoforge.sample import Samples
 from stereoforge.seeding import seed_for
 from stereoforge.settings.base import Training
 from stereoforge.tensors import best_device, has_fast_bf16, on_device
 from stereoforge.training.batches import Batches
+from stereoforge.training.schedule import Schedule, learning_rate
 
 History = list[dict[str, float]]
 
 STEPS_PER_RECORD = 20  # also how often the host waits for the device
 MAX_GRADIENT_NORM = 1.0
-
-
-def learning_rate(training: Training, step: int) -> float:
-    warm = math.ceil(training.warmup * training.steps)
-    if step < warm:
-        return training.learning_rate * (step + 1) / warm
-    done = (step - warm) / (training.steps - warm)
-    factors = {"linear": 1 - done, "cosine": (1 + math.cos(math.pi * done)) / 2, "constant": 1.0}
-    return training.learning_rate * factors[training.decay]
 
 
 class Recorder:
@@ -65,11 +56,19 @@ class Recorder:
 
 
 def train(
-    objective: nn.Module, samples: Samples, training: Training, *, seed: int, checkpoint: Path, label: str = "training"
+    objective: nn.Module,
+    samples: Samples,
+    training: Training,
+    *,
+    seed: int,
+    checkpoint: Path,
+    label: str = "training",
+    seconds: float | None = None,
 ) -> History:
     """Train `objective` in place, resuming from `checkpoint` if it exists, and return the loss history.
 
     Data and random draws depend on the seed and the step alone, so a resumed run equals an unbroken one.
+    A budget in `seconds` gives that up, and is for a single process.
     """
     if not len(samples):
         raise StereoforgeError(f"There are no samples for {label}.")
@@ -82,41 +81,45 @@ def train(
     optimiser = torch.optim.AdamW(weights, weight_decay=training.weight_decay, fused=True)
 
     history: History = []
+    spent, timed_out = 0.0, False
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location=device, weights_only=True)
         objective.load_state_dict(saved["objective"])
         optimiser.load_state_dict(saved["optimiser"])
-        history = saved["history"]
+        history, spent, timed_out = saved["history"], saved["spent"], saved["timed_out"]
         log.info("%s: resuming from step %d", label, history[-1]["step"])
     first = int(history[-1]["step"]) if history else 0
 
     loader = DataLoader(
         Batches(samples, training, seed, accelerator.process_index, accelerator.num_processes),
         batch_size=None,
-        sampler=range(first, training.steps),
+        sampler=range(first, first if timed_out else training.steps),
         # On a CPU the cores are better spent on the network.
         num_workers=max(usable_cores() // torch.cuda.device_count() - 2, 1) if on_gpu else 0,
         pin_memory=on_gpu,
     )
     model = accelerator.prepare_model(objective)
-    recorder, progress = Recorder(objective, history), Progress(label, training.steps, first)
+    recorder, schedule = Recorder(objective, history), Schedule(training, seconds, label, first, spent)
     for step, batch in enumerate(loader, first + 1):
         torch.manual_seed(seed_for(seed, step, accelerator.process_index))
         terms = model({key: on_device(tensor, device) for key, tensor in batch.items()})
         accelerator.backward(sum(terms.values()))
         skipped = (~nn.utils.clip_grad_norm_(weights, MAX_GRADIENT_NORM).isfinite()).float()
         optimiser.found_inf = skipped  # type: ignore[attr-defined]  # the fused step then skips itself, with no wait
-        optimiser.param_groups[0]["lr"] = learning_rate(training, step - 1)
+        optimiser.param_groups[0]["lr"] = learning_rate(training, schedule.position(step - 1))
         optimiser.step()
         optimiser.zero_grad()
         recorder.add(terms, skipped)
 
-        saving = step % training.checkpoint_every == 0 or step == training.steps
+        finished = schedule.position(step) == training.steps
+        saving = finished or step % training.checkpoint_every == 0
         if saving or step % STEPS_PER_RECORD == 0:
-            progress.update(step, recorder.record(step))
+            schedule.show(step, recorder.record(step))
         if saving and accelerator.is_main_process:
             state = {"objective": objective.state_dict(), "optimiser": optimiser.state_dict(), "history": history}
             with replacing(checkpoint) as partial:
-                torch.save(state, partial)
+                torch.save(state | {"spent": schedule.spent, "timed_out": finished and step < training.steps}, partial)
+        if finished:
+            break
     accelerator.unwrap_model(model, keep_fp32_wrapper=False).eval()
     return history
