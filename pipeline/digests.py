@@ -1,9 +1,9 @@
-"""Digests of what a stage depends on beyond DVC's sight: installed code and datasets."""
+"""Digests of the installed code that a stage depends on, which DVC cannot see."""
 
 import ast
 import hashlib
 import importlib.util
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -53,9 +53,3 @@ def imported_modules(module: str) -> set[str]:
 
 def code_digest(module: str) -> str:
     return hashlib.sha256(b"".join(_read(name)[0] for name in sorted(imported_modules(module)))).hexdigest()
-
-
-def listing_digest(files: Iterable[Path]) -> str:
-    """By name, size and time of change, because reading a large dataset on every run would take too long."""
-    listing = [(str(path), (status := path.stat()).st_size, status.st_mtime_ns) for path in files]
-    return hashlib.sha256(repr(listing).encode()).hexdigest()

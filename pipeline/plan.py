@@ -12,13 +12,13 @@ from operator import getitem
 from pathlib import Path
 from typing import Any
 
-from pipeline.digests import code_digest, listing_digest
+from pipeline.digests import code_digest
 from pipeline.graph import Stage, read_stages, with_upstream
 from stages.job import PLAN, Job
 from stereoforge.console import reporting
 from stereoforge.datasets.catalogue import DATASETS, dataset_files
 from stereoforge.errors import StereoforgeError
-from stereoforge.io.digest import content_digest
+from stereoforge.io.digest import content_digest, listing_digest
 from stereoforge.settings.file import load_params
 from stereoforge.settings.params import Data, Params
 

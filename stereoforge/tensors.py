@@ -1,6 +1,6 @@
 """Crossing between arrays (H×W or H×W×C) and tensors (B×C×H×W), and choosing where tensors live."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeAlias
 
@@ -9,6 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from stereoforge.parallel import Item, Result, in_threads
 from stereoforge.sample import Image, Sample
 
 Batch: TypeAlias = dict[str, Tensor]  # keyed like `Sample.arrays`; images are float32 in [0, 1] once on a device
@@ -31,6 +32,17 @@ def inference(module: torch.nn.Module) -> Iterator[torch.device]:
     device = next(module.parameters()).device
     with torch.inference_mode(), torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bf16(device)):
         yield device
+
+
+def concurrently(work: Callable[[Item], Result], items: Iterable[Item], most: int = 4) -> Iterator[Result]:
+    """`map` with PyTorch's cores shared out among a few items at a time, which uses them better than one can."""
+    cores = torch.get_num_threads()
+    threads = min(cores, most)
+    torch.set_num_threads(cores // threads)
+    try:
+        yield from in_threads(work, items, threads)
+    finally:
+        torch.set_num_threads(cores)
 
 
 def full_precision(like: Tensor) -> torch.autocast:

@@ -15,7 +15,7 @@ def main(job: Job) -> None:
     fit(
         job,
         lambda: starting_matcher(settings),
-        lambda model: Supervised(model, search, settings.hinted, settings.scenes.harsh),
+        lambda model: Supervised(model, search, settings.hinted, settings.harsh_cameras),
         scenes,
         training,
         half=True,

@@ -3,10 +3,11 @@
 import shlex
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
+import stereoforge
 from stereoforge.console import reporting
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -20,8 +21,31 @@ class Profile(StrEnum):
     PAPER = "paper"
 
 
+Left = Annotated[
+    Path,
+    typer.Argument(
+        metavar="LEFT", help="The left view: a picture, folder or video. Alone: side-by-side footage or a dataset."
+    ),
+]
+Right = Annotated[Path | None, typer.Argument(metavar="[RIGHT]", help="The right view, of the same kind.")]
+Folder = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where the results go.")]
+Model = Annotated[Path | None, typer.Option(metavar="M", help="A model file or its folder; else the starter matcher.")]
+Calib = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="FILE", help="OpenCV, ROS, Kalibr, Middlebury or KITTI calibration. Repeat it for two files."),
+]
+Focal = Annotated[float | None, typer.Option(metavar="PX", help="The focal length of rectified images, in pixels.")]
+Baseline = Annotated[
+    str | None, typer.Option(metavar="LENGTH", help="The distance between the cameras, such as 120mm or 0.12m.")
+]
+MaxDisparity = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="The largest disparity in pixels; else found from each pair.")
+]
+Check = Annotated[bool, typer.Option(help="Refuse pairs that look swapped, unrectified or unrelated.")]
+
+
 @app.callback()
-def stereoforge() -> None:
+def commands() -> None:
     """Depth from cameras that have no labels."""
 
 
@@ -36,6 +60,59 @@ def init(
 
     init_workspace(folder, profile.value if profile else None, data)
     typer.echo(f"The workspace is ready. Run it with: cd {shlex.quote(str(folder))} && dvc repro")
+
+
+@app.command()
+def predict(
+    left: Left,
+    output: Folder,
+    right: Right = None,
+    model: Model = None,
+    calib: Calib = None,
+    focal: Focal = None,
+    baseline: Baseline = None,
+    hints: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="Sparse left-view disparity, or depth with a calibration.")
+    ] = None,
+    max_disparity: MaxDisparity = None,
+    points: Annotated[bool, typer.Option("--points", "--ply", help="Also write coloured PLY point clouds.")] = False,
+    format: Annotated[Literal["pfm", "npy", "png"], typer.Option(help="How maps are stored.")] = "pfm",
+    check: Check = True,
+) -> None:
+    """Write disparity, confidence and previews; with a calibration, metric depth too."""
+    names = stereoforge.predict(**locals())
+    typer.echo(f"Wrote {len(names)} frame(s) to {output}.")
+
+
+@app.command()
+def adapt(
+    left: Left,
+    output: Folder,
+    right: Right = None,
+    minutes: Annotated[float | None, typer.Option(metavar="N", help="How long to take in all; 10 by default.")] = None,
+    steps: Annotated[int | None, typer.Option(min=1, metavar="N", help="Training steps, for a repeatable run.")] = None,
+    model: Model = None,
+    calib: Calib = None,
+    mono: Annotated[bool, typer.Option("--mono", help="Train a monocular model, taught by the matcher.")] = False,
+    max_disparity: MaxDisparity = None,
+    check: Check = True,
+) -> None:
+    """Train on your own unlabelled footage, and write DIR/model.safetensors and DIR/report.html."""
+    typer.echo(stereoforge.adapt(**locals()).verdict)
+    typer.echo(f"The model and its report are in {output}.")
+
+
+@app.command()
+def export(
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE.onnx", help="The file to write.")],
+    model: Annotated[
+        Path | None, typer.Argument(metavar="[MODEL]", help="A model file or its folder; else the starter matcher.")
+    ] = None,
+    max_disparity: Annotated[int, typer.Option(min=1, metavar="N", help="The range that the graph searches.")] = 192,
+) -> None:
+    """Write a model as ONNX, and check it against PyTorch on a real pair."""
+    gap = stereoforge.export(**locals())
+    typer.echo(f"Wrote {output}. On a real pair, onnxruntime and PyTorch differ by {gap:.1g} px on average.")
 
 
 def main() -> None:

@@ -1,23 +1,34 @@
-"""Pictures for reports."""
+"""Pictures for previews and reports."""
 
 import cv2
 import numpy as np
+import PIL.Image
 
 from stereoforge.geometry.resize import resize_image
 from stereoforge.sample import Image, Map
 
 PANEL_WIDTH, PANELS_PER_ROW = 400, 4
+TURBO = cv2.applyColorMap(np.arange(256, dtype=np.uint8), cv2.COLORMAP_TURBO).reshape(256, 3)[:, ::-1]
+PALETTE = TURBO * (np.arange(256)[:, None] > 0)
+
+
+def colour_range(values: Map) -> tuple[float, float]:
+    known = values[np.isfinite(values)]
+    return tuple(np.percentile(known, [0.5, 99.5]).tolist()) if known.size else (0.0, 1.0)
+
+
+def palette_picture(values: Map, low: float, high: float) -> PIL.Image.Image:
+    """From blue (low) to red (high); unknown pixels are black."""
+    levels = ((values - low) * (231 / (high - low + 1e-6)) + 12).clip(12, 243)
+    picture = PIL.Image.fromarray(np.where(np.isfinite(values), levels, 0).astype(np.uint8))
+    picture.putpalette(PALETTE.tobytes())
+    return picture
 
 
 def colour_maps(maps: dict[str, Map], reference: Map) -> dict[str, Image]:
-    """All on the colour scale of `reference`, from blue (low) to red (high); unknown pixels are black."""
-    known = reference[np.isfinite(reference)]
-    low, high = np.percentile(known, [0.5, 99.5]) if known.size else (0, 1)
-    pictures = {}
-    for label, values in maps.items():
-        levels = np.interp(values, [low, high + 1e-6], [12, 243]).astype(np.uint8)
-        pictures[label] = cv2.applyColorMap(levels, cv2.COLORMAP_TURBO)[..., ::-1] * np.isfinite(values)[..., None]
-    return pictures
+    """All on the colour scale of `reference`."""
+    low, high = colour_range(reference)
+    return {label: np.asarray(palette_picture(values, low, high).convert("RGB")) for label, values in maps.items()}
 
 
 def contact_sheet(panels: dict[str, Image]) -> Image:

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader
-
 from stereoforge.evaluation.scoreboard import write_json
+from stereoforge.io.pages import write_page
 
 TITLES = {
     "genstereo": "GenStereo: right views from single images",
@@ -56,8 +55,5 @@ def write_report(reports: Path, papers: Sequence[str], profile: str) -> None:
         paper: json.loads((reports / paper / "metrics.json").read_text("utf-8")) for paper in TITLES if paper in papers
     }
     write_json(reports / "metrics.json", metrics)
-    page = Environment(loader=PackageLoader(__package__, "."), autoescape=True, trim_blocks=True).get_template(
-        "report.html"
-    )
     sections = {paper: _sections(reports / paper, scores) for paper, scores in metrics.items()}
-    (reports / "index.html").write_text(page.render(papers=sections, titles=TITLES, profile=profile), "utf-8")
+    write_page(reports / "index.html", __file__, papers=sections, titles=TITLES, profile=profile)

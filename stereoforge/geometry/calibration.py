@@ -17,6 +17,10 @@ class Calibration:
     baseline: float
     doffs: float = 0.0  # the right camera's cx minus the left camera's
 
+    @property
+    def matrix(self) -> NDArray[np.float64]:
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
+
     def depth(self, disparity: NDArray) -> NDArray[np.float32]:
         """Z = fx·baseline / (d + doffs) in metres; inf where d is unknown or at or beyond infinity."""
         return self._reciprocal(disparity + self.doffs)

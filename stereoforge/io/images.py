@@ -14,12 +14,13 @@ from stereoforge.sample import Image, Map
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def reading(path: Path, *also: type[Exception]) -> Iterator[None]:
     """Turn whatever a parser raises on a broken file into a message that names the file."""
     try:
         yield
-    except (OSError, ValueError, KeyError, SyntaxError, EOFError) as error:
-        raise StereoforgeError(f"Cannot read {path}: {error!r}. Restore the file or remove it.") from error
+    except (OSError, ValueError, KeyError, SyntaxError, EOFError, PIL.Image.DecompressionBombError, *also) as error:
+        cause = " ".join(str(error).split()).rstrip(".")
+        raise StereoforgeError(f"Cannot read {path}: {cause}. Restore the file or remove it.") from error
 
 
 def read_image(path: Path) -> Image:

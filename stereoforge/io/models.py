@@ -35,12 +35,24 @@ def save_model(model: Any, path: Path, *, origin: dict[str, Any], half: bool = F
         save_file(tensors, partial, {"stereoforge": json.dumps(header, sort_keys=True)})
 
 
+def model_file(path: Path) -> Path:
+    return path / MODEL_FILE if path.is_dir() else path
+
+
+def model_kind(path: Path) -> str:
+    return read_header(model_file(path))["kind"]
+
+
 def read_header(path: Path) -> dict[str, Any]:
+    if not path.exists():
+        raise StereoforgeError(f"The model {path} does not exist. Check the path.")
     try:
         with safe_open(path, "pt") as file:
             header = json.loads((file.metadata() or {})["stereoforge"])
     except (OSError, SafetensorError, KeyError) as error:
-        raise StereoforgeError(f"{path} is not a Stereoforge model file ({error}).") from error
+        raise StereoforgeError(
+            f"{path} is not a Stereoforge model file ({error}). Name a model.safetensors."
+        ) from error
     if header["version"] > FORMAT_VERSION:
         raise StereoforgeError(f"{path} has model format {header['version']}; upgrade Stereoforge to read it.")
     return header
@@ -48,7 +60,7 @@ def read_header(path: Path) -> dict[str, Any]:
 
 def load_model(kind: type[Model], path: Path, device: torch.device | None = None) -> Model:
     """The model in a file or folder, ready for inference, on the best device unless one is given."""
-    path = path / MODEL_FILE if path.is_dir() else path
+    path = model_file(path)
     header = read_header(path)
     if header["kind"] != kind.__name__:
         raise StereoforgeError(f"{path} holds a {header['kind']}, but a {kind.__name__} is needed here.")

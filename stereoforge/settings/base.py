@@ -22,6 +22,7 @@ class Training(Section):
     batch: PositiveInt
     crop: Size
     learning_rate: PositiveFloat
+    zoom: Share = 0.0  # each crop is magnified by a factor between e^−zoom and e^zoom
     warmup: Share = 0.05
     decay: Literal["linear", "cosine", "constant"] = "linear"
     weight_decay: NonNegativeFloat = 1e-5

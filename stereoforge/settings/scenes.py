@@ -12,4 +12,6 @@ class Scenes(Section):
     max_disparity: Annotated[float, Field(ge=8)]
     # varied: a new camera and kind of place for each scene. street: one fixed rig that looks along a road.
     layout: Literal["varied", "street"] = "varied"
-    harsh: Share = 0.0  # the share of scenes with bare walls, glass, polish or deep shade, which short runs cannot learn
+    harsh: Share = (
+        0.0  # the share of scenes with bare walls, glass, polish or deep shade, which short runs cannot learn
+    )

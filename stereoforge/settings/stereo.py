@@ -27,3 +27,4 @@ class StarterMatcher(MatcherTraining):
 
     scenes: Scenes
     hinted: Share
+    harsh_cameras: Share = 0.0  # scales how often pairs suffer from poor optics and compression

@@ -93,8 +93,12 @@ class Matcher(nn.Module):
         full, odds = self.enlarge(state, detail, disparity, hints)
         return Match(full[..., :height, :width], odds[..., :height, :width], log_probability, drafts, features)
 
-    def predict(self, left: Image, right: Image, max_disparity: int, hints: Map | None = None) -> Map:
+    def match(self, left: Image, right: Image, max_disparity: int, hints: Map | None = None) -> tuple[Map, Map]:
+        """One pass over a pair: the disparity, and the chance that it is within a pixel."""
         with inference(self) as device:
             sparse = None if hints is None else as_tensor(hints, device)
             match = self(as_tensor(left, device), as_tensor(right, device), max_disparity, sparse)
-        return as_map(match.disparity.clamp(min=0))
+        return as_map(match.disparity.clamp(min=0)), as_map(match.odds.sigmoid())
+
+    def predict(self, left: Image, right: Image, max_disparity: int, hints: Map | None = None) -> Map:
+        return self.match(left, right, max_disparity, hints)[0]

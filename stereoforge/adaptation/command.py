@@ -1,0 +1,140 @@
+"""Adapting a model to one rig's unlabelled footage."""
+
+import copy
+import json
+import math
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+import torch
+from filelock import FileLock, Timeout
+
+from stereoforge.adaptation.material import gather
+from stereoforge.adaptation.report import Adaptation, write_report
+from stereoforge.adaptation.students import Judgement, course_for, judge, new_monocular
+from stereoforge.errors import StereoforgeError
+from stereoforge.footage.frames import open_footage
+from stereoforge.io.atomic import replacing
+from stereoforge.io.digest import content_digest, listing_digest
+from stereoforge.io.guard import protect_inputs
+from stereoforge.io.models import MODEL_FILE, load_model, model_file, save_model
+from stereoforge.io.shards import Shards
+from stereoforge.mono.network import MonoDepth
+from stereoforge.paths import Paths, as_paths
+from stereoforge.prediction.predictor import load_network
+from stereoforge.progress import log
+from stereoforge.rig.formats import read_rigs
+from stereoforge.seeding import seed_for
+from stereoforge.settings.stereo import STARTER_MATCHER
+from stereoforge.stereo.matcher import Matcher
+from stereoforge.training.loop import train
+
+DEFAULT_MINUTES = 10
+REPORT_FILE, SCRATCH, LOCK = "report.html", ".unfinished", ".lock"
+SCRATCH_VERSION = 1
+FRAMES_PER_MINUTE, STEPS_PER_FRAME = 15, 20  # labelling then takes about an eighth of the time
+FEWEST_FRAMES, MOST_FRAMES = 4, 600
+UNLIMITED = 10**7  # steps, when time is the budget
+
+
+def _frame_limit(minutes: float | None, steps: int | None) -> int:
+    if minutes is not None and steps is not None:
+        raise StereoforgeError("Give either --minutes or --steps, not both.")
+    if not 0 < (budget := steps if minutes is None else minutes) < math.inf:  # type: ignore[operator]
+        raise StereoforgeError(f"The budget is {budget}, but --minutes and --steps must be above zero.")
+    frames = FRAMES_PER_MINUTE * minutes if minutes else (steps or 0) / STEPS_PER_FRAME
+    return min(max(round(frames), FEWEST_FRAMES), MOST_FRAMES)
+
+
+@contextmanager
+def _scratch(output: Path, *identity: object) -> Iterator[Path]:
+    """A folder that outlasts an interruption, and that only the same command on the same files finds again."""
+    folder = output / SCRATCH / f"{seed_for(SCRATCH_VERSION, *identity):08x}"
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(folder.parent / LOCK, blocking=False):
+            yield folder
+    except Timeout:
+        raise StereoforgeError(f"Another adapt is writing to {output}. Wait for it, or choose another -o.") from None
+    shutil.rmtree(folder)
+    (folder.parent / LOCK).unlink(missing_ok=True)
+    with suppress(OSError):  # it stays if it holds another command's unfinished run
+        folder.parent.rmdir()
+
+
+def _mean(judgements: list[Judgement]) -> float:
+    return float(np.mean([each.errors.mean() for each in judgements]))
+
+
+def adapt(
+    left: Path | str,
+    right: Path | str | None = None,
+    *,
+    output: Path | str,
+    minutes: float | None = None,
+    steps: int | None = None,
+    model: Path | str | None = None,
+    calib: Paths = (),
+    mono: bool = False,
+    max_disparity: int | None = None,
+    check: bool = True,
+) -> Adaptation:
+    """`stereoforge adapt`. Called again after an interruption, it carries on."""
+    started, left, output = time.monotonic(), Path(left), Path(output)
+    minutes = DEFAULT_MINUTES if minutes is None and steps is None else minutes
+    limit, start, calibrations = (
+        _frame_limit(minutes, steps),
+        model_file(Path(model or STARTER_MATCHER)),
+        as_paths(calib),
+    )
+    # Training needs no metric scale, so the baseline's unit never has to be settled.
+    rigs = read_rigs(calibrations, baseline="1m" if calibrations else None, left=left)
+    footage, given = open_footage(left, Path(right) if right else None), load_network(start)
+    protect_inputs(
+        [*footage.files, *calibrations, start], [output / name for name in (MODEL_FILE, REPORT_FILE, SCRATCH)]
+    )
+    teacher = given if isinstance(given, Matcher) else load_model(Matcher, STARTER_MATCHER)
+    data, parent = listing_digest(file.resolve() for file in footage.files), content_digest(start)
+
+    with _scratch(output, data, parent, rigs, minutes, steps, mono, max_disparity, check) as scratch:
+        if (notes := scratch / "gathered.json").exists():
+            log.info("Resuming the interrupted run in %s.", output)
+        else:
+            skipped = gather(footage, limit, scratch, teacher, rigs, max_disparity, check)
+            with replacing(notes) as partial:
+                partial.write_text(json.dumps({"skipped": skipped, "seconds": time.monotonic() - started}), "utf-8")
+        gathered, samples, held = (
+            json.loads(notes.read_text("utf-8")),
+            Shards(scratch / "train"),
+            Shards(scratch / "held"),
+        )
+
+        torch.manual_seed(0)
+        from_scratch = mono and not isinstance(given, MonoDepth)
+        original = new_monocular(samples) if from_scratch else given
+        judging, before = time.monotonic(), [judge(original, sample) for sample in held]
+        overhead = gathered["seconds"] + 2 * (time.monotonic() - judging) + 5
+        course = course_for(student := copy.deepcopy(original), samples, steps or UNLIMITED)
+        history = train(
+            course.objective,
+            course.samples,
+            course.training,
+            seed=0,
+            checkpoint=scratch / "checkpoint.pt",
+            label="adapting",
+            seconds=minutes and max(60 * minutes - overhead, 30 * minutes),
+        )
+        after = [judge(student, sample) for sample in held]
+
+        done = int(history[-1]["step"])
+        outcome = Adaptation(
+            _mean(before), _mean(after), done, len(samples), len(held), from_scratch, gathered["skipped"]
+        )
+        origin = {"command": "adapt", "start": parent, "data": data, "steps": done if outcome.improved else 0}
+        save_model(student if outcome.improved else original, output / MODEL_FILE, origin=origin)
+        write_report(output / REPORT_FILE, outcome, held, before, after)
+    return outcome

@@ -1,0 +1,140 @@
+"""One interface over a pair of pictures, two folders, a dataset, two videos and side-by-side footage."""
+
+from collections.abc import Callable, Container, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import zip_longest
+from pathlib import Path
+
+from stereoforge.errors import StereoforgeError
+from stereoforge.footage.names import VIDEOS, listing, pair_up, pairs_within, result_names
+from stereoforge.footage.video import frame_count, video_frames
+from stereoforge.io.images import read_image
+from stereoforge.sample import Image
+
+ENDED = object()
+
+
+@dataclass(frozen=True)
+class Frame:
+    name: str  # what its results are called
+    source: str  # how messages refer to it
+    read: Callable[[], list[Image]]  # the left view, then the right one unless the footage is monocular
+    left: Path
+    calibration: Path | None = None  # the file that its dataset keeps for it
+
+
+@dataclass(frozen=True)
+class Footage:
+    files: list[Path]
+    count: int
+    frames: Callable[[Container[int] | None], Iterator[Frame]]  # those with the given indices, or all
+    problems: list[str] = field(default_factory=list)  # a video adds to them as it is read
+
+
+def _views(pictures: list[Image], side_by_side: bool) -> list[Image]:
+    if not side_by_side:
+        return pictures
+    half = pictures[0].shape[1] // 2
+    return [pictures[0][:, :half], pictures[0][:, -half:]]
+
+
+def _own_calibration(left: Path) -> Path | None:
+    """Where Middlebury, ETH3D and the KITTI benchmarks keep a frame's calibration."""
+    frame = left.stem.split("_")[0]
+    places = ["calib.txt", f"../calib/{frame}.txt", f"../calib_cam_to_cam/{frame}.txt"]
+    return next((path for place in places if (path := left.parent / place).is_file()), None)
+
+
+def _stills(groups: list, root: Path, orphans: list[Path], *, side_by_side: bool, dataset: bool = False) -> Footage:
+    """`groups` holds each frame's files."""
+    if not groups:
+        raise StereoforgeError(f"There are no pictures in {root}. Name the folder that holds them, or a video file.")
+
+    def read(files: tuple[Path, ...]) -> list[Image]:
+        return _views([read_image(file) for file in files], side_by_side)
+
+    def frames(wanted: Container[int] | None) -> Iterator[Frame]:
+        for index, (name, files) in enumerate(zip(names, groups, strict=True)):
+            if wanted is None or index in wanted:
+                source = " and ".join(map(str, files)) + side_by_side * " (read as side-by-side views)"
+                yield Frame(
+                    name, source, partial(read, files), files[0], _own_calibration(files[0]) if dataset else None
+                )
+
+    names = result_names([files[0] for files in groups], root)
+    problems = [
+        f"{orphan} has no partner: no one frame of the other view has its name or number." for orphan in orphans
+    ]
+    return Footage([file for files in groups for file in files] + orphans, len(groups), frames, problems)
+
+
+def _two_folders(left: Path, right: Path) -> Footage:
+    lefts, rights = listing(left), listing(right)
+    pairs, orphans = pair_up(lefts, rights)
+    if lefts and not pairs:
+        raise StereoforgeError(
+            f"None of the {len(lefts)} pictures in {left} shares a name or number with one of the {len(rights)} in "
+            f"{right}. Give the two pictures of each frame the same name."
+        )
+    footage = _stills(pairs, left, orphans, side_by_side=False)
+    if len(lefts) != len(rights):
+        footage.problems.insert(0, _unequal(left, len(lefts), right, len(rights), "Add or remove the odd frames."))
+    return footage
+
+
+def _unequal(left: Path, lefts: int, right: Path, rights: int, remedy: str) -> str:
+    return f"The frame counts differ: {left} has {lefts} frames and {right} has {rights}. {remedy}"
+
+
+def _check_lengths(left: Path, right: Path) -> None:
+    lefts, rights = frame_count(left, exact=True), frame_count(right, exact=True)
+    if lefts != rights:
+        remedy = "Trim the videos so that they start and end together."
+        raise StereoforgeError(_unequal(left, lefts, right, rights, remedy))
+
+
+def _videos(files: list[Path], *, side_by_side: bool) -> Footage:
+    counts, problems = [frame_count(file) for file in files], []
+    if counts[0] != counts[-1]:
+        _check_lengths(*files)
+
+    def frames(wanted: Container[int] | None) -> Iterator[Frame]:
+        done, listed = 0, " and ".join(map(str, files)) + side_by_side * " (read as side-by-side views)"
+        for pictures in zip_longest(*(video_frames(file, wanted) for file in files), fillvalue=ENDED):
+            if any(picture is ENDED for picture in pictures):
+                _check_lengths(*files)
+            if pictures[0] is not None:
+                views = partial(_views, list(pictures), side_by_side)  # type: ignore[arg-type]
+                yield Frame(f"{files[0].stem}_{done:06d}", f"Frame {done} of {listed}", views, files[0])
+            done += 1
+        if done < 0.9 * counts[0] or not done:  # a header's estimate is closer than that
+            problems.append(f"Cannot read {listed} past frame {done} of {counts[0]}. Restore the file.")
+
+    return Footage(files, counts[0], frames, problems)
+
+
+def open_footage(left: Path, right: Path | None, *, monocular: bool = False) -> Footage:
+    """`left` alone is side-by-side footage or a dataset, or for a `monocular` model plain pictures or video."""
+    given = [left] if right is None else [left, right]
+    for path in given:
+        if not path.exists():
+            raise StereoforgeError(f"{path} does not exist. Check the path.")
+    kinds = ["folder" if path.is_dir() else "video" if path.suffix.lower() in VIDEOS else "picture" for path in given]
+    if kinds[0] != kinds[-1]:
+        raise StereoforgeError(f"{left} is a {kinds[0]} but {right} is a {kinds[1]}. Give two of the same kind.")
+    side_by_side = right is None and not monocular
+
+    if kinds[0] == "video":
+        return _videos(given, side_by_side=side_by_side)
+    if kinds[0] == "picture":
+        return _stills([given], left.parent, [], side_by_side=side_by_side)
+    if right is not None and not right.samefile(left):
+        return _two_folders(left, right)
+    pairs, orphans = pairs_within(left)
+    if pairs:
+        groups = [pair[:1] for pair in pairs] if monocular else pairs
+        return _stills(groups, left, [] if monocular else orphans, side_by_side=False, dataset=True)
+    if right is not None:
+        raise StereoforgeError(f"{left} is given as both views. Name the left camera's folder, then the right one's.")
+    return _stills([[file] for file in listing(left)], left, [], side_by_side=side_by_side)

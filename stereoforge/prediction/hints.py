@@ -1,0 +1,67 @@
+"""Sparse measurements from another sensor, as disparities of the left view."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from stereoforge.errors import StereoforgeError
+from stereoforge.footage.names import by_identifier, identifier, listing
+from stereoforge.geometry.resize import resize_nearest
+from stereoforge.io.images import read_map
+from stereoforge.rig.pairs import Pair
+from stereoforge.sample import Map
+from stereoforge.stereo.estimate import overview
+from stereoforge.stereo.matcher import Matcher
+
+SUFFIXES = {".png", ".pfm", ".npy", ".tif", ".tiff", ".pgm"}
+DISPARITY_UNITS = {"px": 1.0, "px/256": 1 / 256}
+DEPTH_UNITS = {"m": 1.0, "mm": 1e-3, "m/256": 1 / 256}
+AGREEING = 0.5  # the share of hints that the pair itself must bear out
+
+
+def hint_files(path: Path, frames: int) -> tuple[list[Path], Callable[[str], Path]]:
+    """The files under `path`, and a way to find the one for a frame of a given name."""
+    if not path.is_dir():
+        if frames > 1:
+            raise StereoforgeError(f"{path} is one file, but there are {frames} frames. Give --hints a folder.")
+        return [path], lambda _: path
+    files = listing(path, SUFFIXES)
+    groups = by_identifier(files)
+
+    def find(name: str) -> Path:
+        found = groups.get(identifier(name)) or groups.get(identifier(name.rpartition("_")[2])) or []
+        if len(found) != 1:
+            raise StereoforgeError(f"{path} should hold one file of hints named {name}, but it has {len(found)}.")
+        return found[0]
+
+    return files, find
+
+
+def read_hints(path: Path, pair: Pair, matcher: Matcher) -> tuple[Map, str]:
+    """The hints as disparity, and the unit that they were in. Only a unit that the pair itself bears out is taken."""
+    if pair.seen is not None:
+        raise StereoforgeError("Hints need rectified images. Rectify the pair first, and align the hints with it.")
+    values, (height, width) = read_map(path), pair.left.shape[:2]
+    if values.shape != (height, width):
+        shape = "×".join(map(str, values.shape[::-1]))
+        raise StereoforgeError(f"The hints in {path} are {shape}. They need the left view's size, {width}×{height}.")
+    values[values <= 0] = np.inf
+    readings = {unit: values * np.float32(scale) for unit, scale in DISPARITY_UNITS.items()}
+    if pair.calibration:
+        readings |= {unit: pair.calibration.disparity(values * np.float32(by)) for unit, by in DEPTH_UNITS.items()}
+    if not (known := np.isfinite(values)).any():
+        return values, "px"
+
+    rough = overview(matcher, pair.left, pair.right).disparity
+    pixel = width / rough.shape[1]
+    expected = pixel * resize_nearest(rough, height, width)[known]
+    misses = {unit: np.abs(hints[known] - expected) for unit, hints in readings.items()}
+    unit = min(misses, key=lambda each: float(np.median(misses[each])))
+    if np.mean(misses[unit] < np.maximum(0.1 * expected, pixel / 2)) < AGREEING:
+        raise StereoforgeError(
+            f"The hints in {path} disagree with the pair in every unit tried ({', '.join(readings)}): their median is "
+            f"{np.median(values[known]):.4g}, where the disparity is about {np.median(expected):.1f} px. Give "
+            "disparity in pixels, or depth in metres or millimetres together with a calibration."
+        )
+    return readings[unit], unit
