@@ -34,7 +34,7 @@ def _parse(path: Path) -> Any:
         return _from_xml(ElementTree.fromstring(text.strip()))
     # Without OpenCV's header, and with Middlebury's `key=value` respelt, every other format is YAML.
     text = re.sub(r"^%YAML.*", "", text, flags=re.MULTILINE)
-    text = re.sub(r"^ *([\w.]+) *(=|:(?=\S))", r"\1: ", text, flags=re.MULTILINE)
+    text = re.sub(r"^( *[\w. ]+)(=|:(?=\S))", r"\1: ", text, flags=re.MULTILINE)
     return next(filter(None, YAML(typ="base").load_all(text)), None)
 
 
