@@ -3,5 +3,5 @@ from .errors import StereoforgeError as StereoforgeError
 from .exporting import export as export
 from .prediction.command import predict as predict
 from .prediction.predictor import Predictor as Predictor
-from .rig.formats import read_rigs as read_rigs
+from .rig.reading import read_rigs as read_rigs
 from .workspace import init_workspace as init_workspace

@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from stereoforge.datasets.middlebury import motorcycle
@@ -17,7 +16,7 @@ from stereoforge.errors import StereoforgeError
 from stereoforge.io.atomic import replacing
 from stereoforge.io.guard import protect_inputs
 from stereoforge.io.models import model_file
-from stereoforge.mono.network import MonoDepth, in_pixels
+from stereoforge.mono.network import MonoDepth
 from stereoforge.prediction.predictor import load_network
 from stereoforge.sample import Image
 from stereoforge.settings.stereo import STARTER_MATCHER
@@ -51,8 +50,7 @@ class MonoGraph(nn.Module):
         self.model = model
 
     def forward(self, left: Tensor) -> tuple[Tensor, ...]:
-        small = F.interpolate(_as_batch(left), self.model.settings.size, mode="bilinear", antialias=True)
-        return (in_pixels(self.model(small)[0], left.shape[0], left.shape[1])[0, 0],)
+        return (self.model.disparity(_as_batch(left))[0, 0],)
 
 
 @contextmanager

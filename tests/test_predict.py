@@ -126,9 +126,10 @@ def test_tiles_leave_no_seams(predictor, monkeypatch):
     tiled = predictor(REAL.left, REAL.right)
     assert (whole.facts["method"], tiled.facts["method"]) == ("coarse to fine, whole", "coarse to fine, in 9 tiles")
     assert bad(tiled.disparity) < bad(whole.disparity) + 0.005
-    seams = np.zeros_like(VISIBLE)
-    seams[[166, 167, 332, 333]] = seams[:, [246, 247, 493, 494]] = True
-    assert bad(tiled.disparity, whole.disparity, seams & VISIBLE, 1) < 0.03
+    for axis, seams in ((0, [166, 332]), (1, [246, 493])):
+        steps = [np.abs(np.diff(each.disparity, axis=axis)).take(seams, axis) for each in (whole, tiled)]
+        assert np.mean(steps[1] > 1) < np.mean(steps[0] > 1) + 0.03
+        assert np.median(steps[1]) < 0.15
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import PIL.Image
 import pytest
@@ -41,6 +42,29 @@ def test_pfm_of_either_byte_order_and_any_scale(tmp_path_factory, values, scale)
 def test_grey_images_become_rgb(tmp_path, stored):
     save(tmp_path / "grey.png", stored)
     assert np.array_equal(read_image(tmp_path / "grey.png"), np.full((2, 2, 3), 100))
+
+
+@pytest.mark.parametrize(("bits", "suffix"), [(10, "tif"), (12, "tif"), (12, "png"), (16, "png")])
+def test_deep_colour_keeps_its_levels(tmp_path, bits, suffix):
+    clean = PICTURE * 3
+    cv2.imwrite(str(tmp_path / f"deep.{suffix}"), (clean[..., ::-1] / 255 * (2**bits - 1)).round().astype(np.uint16))
+    assert np.array_equal(read_image(tmp_path / f"deep.{suffix}"), clean)
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif", "jpg"])
+def test_a_picture_is_turned_upright(tmp_path, suffix):
+    picture, exif = PIL.Image.fromarray(np.tril(np.full((16, 32), 200, np.uint8))), PIL.Image.Exif()
+    exif[0x0112] = 6
+    picture.rotate(90, expand=True).save(tmp_path / f"turned.{suffix}", exif=exif, quality=100)
+    np.testing.assert_allclose(read_image(tmp_path / f"turned.{suffix}"), picture.convert("RGB"), atol=3)
+
+
+@pytest.mark.parametrize("suffix", ["png", "jpg", "bmp", "tif"])
+def test_a_cut_off_picture_is_refused(tmp_path, suffix):
+    save(path := tmp_path / f"cut.{suffix}", np.random.default_rng(0).integers(0, 255, (64, 64, 3), np.uint8))
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(StereoforgeError, match="Cannot read"):
+        read_image(path)
 
 
 def test_a_broken_file_is_named(tmp_path):

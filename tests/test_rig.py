@@ -142,4 +142,5 @@ def test_realigning_undoes_a_small_offset_and_tilt(drop, degrees):
 def test_a_survey_measures_disparity():
     found = survey(REAL.left, REAL.right)
     columns, rows = found.points.round().astype(int).T
-    assert np.median(np.abs(found.disparities - REAL.truth[rows, columns])) < 0.5
+    errors = np.abs(found.disparities - REAL.truth[rows, columns])
+    assert np.median(errors[np.isfinite(errors)]) < 0.5

@@ -3,18 +3,15 @@
 import copy
 import json
 import math
-import shutil
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 import torch
-from filelock import FileLock, Timeout
 
-from stereoforge.adaptation.material import gather
+from stereoforge.adaptation.material import Gatherer
 from stereoforge.adaptation.report import Adaptation, write_report
+from stereoforge.adaptation.scratch import NOTES, scratch_folder
 from stereoforge.adaptation.students import Judgement, course_for, judge, new_monocular
 from stereoforge.errors import StereoforgeError
 from stereoforge.footage.frames import open_footage
@@ -27,15 +24,13 @@ from stereoforge.mono.network import MonoDepth
 from stereoforge.paths import Paths, as_paths
 from stereoforge.prediction.predictor import load_network
 from stereoforge.progress import log
-from stereoforge.rig.formats import read_rigs
-from stereoforge.seeding import seed_for
+from stereoforge.rig.reading import read_rigs
 from stereoforge.settings.stereo import STARTER_MATCHER
 from stereoforge.stereo.matcher import Matcher
 from stereoforge.training.loop import train
 
 DEFAULT_MINUTES = 10
-REPORT_FILE, SCRATCH, LOCK = "report.html", ".unfinished", ".lock"
-SCRATCH_VERSION = 1
+REPORT_FILE, SCRATCH = "report.html", ".unfinished"
 FRAMES_PER_MINUTE, STEPS_PER_FRAME = 15, 20  # labelling then takes about an eighth of the time
 FEWEST_FRAMES, MOST_FRAMES = 4, 600
 UNLIMITED = 10**7  # steps, when time is the budget
@@ -48,22 +43,6 @@ def _frame_limit(minutes: float | None, steps: int | None) -> int:
         raise StereoforgeError(f"The budget is {budget}, but --minutes and --steps must be above zero.")
     frames = FRAMES_PER_MINUTE * minutes if minutes else (steps or 0) / STEPS_PER_FRAME
     return min(max(round(frames), FEWEST_FRAMES), MOST_FRAMES)
-
-
-@contextmanager
-def _scratch(output: Path, *identity: object) -> Iterator[Path]:
-    """A folder that outlasts an interruption, and that only the same command on the same files finds again."""
-    folder = output / SCRATCH / f"{seed_for(SCRATCH_VERSION, *identity):08x}"
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(folder.parent / LOCK, blocking=False):
-            yield folder
-    except Timeout:
-        raise StereoforgeError(f"Another adapt is writing to {output}. Wait for it, or choose another -o.") from None
-    shutil.rmtree(folder)
-    (folder.parent / LOCK).unlink(missing_ok=True)
-    with suppress(OSError):  # it stays if it holds another command's unfinished run
-        folder.parent.rmdir()
 
 
 def _mean(judgements: list[Judgement]) -> float:
@@ -100,11 +79,11 @@ def adapt(
     teacher = given if isinstance(given, Matcher) else load_model(Matcher, STARTER_MATCHER)
     data, parent = listing_digest(file.resolve() for file in footage.files), content_digest(start)
 
-    with _scratch(output, data, parent, rigs, minutes, steps, mono, max_disparity, check) as scratch:
-        if (notes := scratch / "gathered.json").exists():
+    with scratch_folder(output / SCRATCH, data, parent, rigs, minutes, steps, mono, max_disparity, check) as scratch:
+        if (notes := scratch / NOTES).exists():
             log.info("Resuming the interrupted run in %s.", output)
         else:
-            skipped = gather(footage, limit, scratch, teacher, rigs, max_disparity, check)
+            skipped = Gatherer(teacher, rigs, max_disparity, check).gather(footage, limit, scratch)
             with replacing(notes) as partial:
                 partial.write_text(json.dumps({"skipped": skipped, "seconds": time.monotonic() - started}), "utf-8")
         gathered, samples, held = (

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +11,10 @@ from stereoforge.adaptation.teacher import model_labels
 from stereoforge.errors import StereoforgeError
 from stereoforge.footage.frames import Footage, Frame
 from stereoforge.geometry.resize import crop, resize
-from stereoforge.io.shards import write_shards
+from stereoforge.io.shards import Shards, write_shards
 from stereoforge.progress import log, track
-from stereoforge.rig.formats import frame_rigs
 from stereoforge.rig.pairs import prepare_pair
+from stereoforge.rig.reading import frame_rigs
 from stereoforge.rig.rig import Rig
 from stereoforge.sample import Sample
 from stereoforge.stereo.matcher import Matcher
@@ -44,60 +44,56 @@ def _lone_pair(sample: Sample) -> tuple[Sample, Sample]:
     """Rows match only themselves, so a single pair can hold back its last ones."""
     height, width = sample.left.shape[:2]
     cut = height * 3 // 4
-    return crop(sample, 0, 0, cut, width), crop(sample, cut, 0, height - cut, width)
+    return crop(sample, 0, 0, cut, width), replace(crop(sample, cut, 0, height - cut, width), disparity=None)
 
 
-def gather(
-    footage: Footage,
-    limit: int,
-    folder: Path,
-    matcher: Matcher,
-    rigs: list[Rig],
-    max_disparity: int | None,
-    check: bool,
-) -> list[str]:
-    """Write model-labelled shards to `folder`/train and plain ones to `folder`/held. Returns what had to be skipped."""
-    training, held_back = split(footage.count, limit)
-    wanted, held, skipped = sorted({*training, *held_back}), list[Sample](), list[str]()
+@dataclass(frozen=True)
+class Gatherer:
+    teacher: Matcher
+    rigs: list[Rig]
+    max_disparity: int | None
+    check: bool
 
-    def prepare(numbered: tuple[int, Frame]) -> Sample | str:
-        index, frame = numbered
+    def _sample(self, frame: Frame, labelled: bool) -> Sample | str:
+        """The frame at a size fit for training, or why it cannot be used."""
         try:
-            pair = prepare_pair(frame.read(), rigs or frame_rigs(frame), matcher, check=check)
+            pair = prepare_pair(frame.read(), self.rigs or frame_rigs(frame), self.teacher, check=self.check)
         except StereoforgeError as error:
             return f"{frame.source}: {error}"
-        height, width = pair.left.shape[:2]
-        zoom = min(1, math.sqrt(MOST_PIXELS / (height * width)), MOST_DISPARITY / max(1.3 * pair.survey.span[1], 1))
-        sample = resize(
-            Sample(frame.name, {"left": pair.left, "right": pair.right}), round(zoom * height), round(zoom * width)
-        )
-        if index in held_back:
+        (height, width), highest = pair.left.shape[:2], max(1.3 * pair.survey.span[1], 1)
+        zoom = min(1, math.sqrt(MOST_PIXELS / (height * width)), MOST_DISPARITY / highest)
+        whole = Sample(frame.name, {"left": pair.left, "right": pair.right})
+        sample = resize(whole, round(zoom * height), round(zoom * width))
+        if not labelled:
             return sample
-        search = max_disparity and math.ceil(zoom * max_disparity)
-        return replace(sample, disparity=model_labels(matcher, sample.left, sample.right, search))
+        search = self.max_disparity and math.ceil(zoom * self.max_disparity)
+        return replace(sample, disparity=model_labels(self.teacher, sample.left, sample.right, search))
 
-    def labelled() -> Iterator[Sample]:
-        last = None
-        frames = zip(wanted, footage.frames(set(wanted)), strict=False)
-        for each in track(concurrently(prepare, frames, most=2), "labelling", len(wanted)):
-            if isinstance(each, str):
-                skipped.append(each)
-            elif each.disparity is None:
-                held.append(each)
-            else:
-                yield from [last] if last else []
-                several, last = bool(last), each
-        if len(skipped) > len(wanted) / 2 or last is None:
-            raise StereoforgeError(f"{len(skipped)} of the {len(wanted)} frames tried cannot be used. {skipped[0]}")
-        if not held:  # the footage is one pair, or its end is unusable
-            rest, spare = ([], last) if several else ([_lone_pair(last)[0]], _lone_pair(last)[1])
-            held.append(replace(spare, disparity=None))
-            yield from rest
-        else:
-            yield last
+    def gather(self, footage: Footage, limit: int, folder: Path) -> list[str]:
+        """Write model-labelled shards to `folder`/train and plain ones to `folder`/held. Returns what was skipped."""
+        training, held_back = split(footage.count, limit)
+        wanted, held, skipped = training + held_back, list[Sample](), list[str]()
+        jobs = zip(footage.frames(set(wanted)), (index in training for index in wanted), strict=False)
 
-    write_shards(folder / "train", labelled())
-    write_shards(folder / "held", held)
-    for problem in (problems := footage.problems + skipped):
-        log.warning("Skipped: %s", problem)
-    return problems
+        def labelled() -> Iterator[Sample]:
+            for each in track(concurrently(lambda job: self._sample(*job), jobs, most=2), "labelling", len(wanted)):
+                if isinstance(each, str):
+                    skipped.append(each)
+                elif footage.count == 1:
+                    upper, lower = _lone_pair(each)
+                    held.append(lower)
+                    yield upper
+                elif each.disparity is None:
+                    held.append(each)
+                else:
+                    yield each
+
+        write_shards(folder / "train", labelled())
+        problems = skipped + footage.problems
+        if len(skipped) > len(wanted) / 2 or not held or not len(Shards(folder / "train")):
+            shortage = "Too little of the footage is usable, to train on or at its end to hold back."
+            raise StereoforgeError("\n".join([shortage, *problems[:3]]))
+        write_shards(folder / "held", held)
+        for problem in problems:
+            log.warning("Skipping %s", problem)
+        return problems

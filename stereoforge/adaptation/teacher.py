@@ -1,5 +1,6 @@
 """Labels for unlabelled footage: those of a matcher's answers that survive checking."""
 
+import cv2
 import numpy as np
 
 from stereoforge.geometry import masks
@@ -15,7 +16,7 @@ TOLERANCE = 1.5
 def cross_checked(matcher: Matcher, left: Image, right: Image, max_disparity: int | None) -> tuple[Estimate, Mask]:
     """The left view's estimate, and where matching from the right view confirms it."""
     found = estimate(matcher, left, right, max_disparity)
-    mirrored = estimate(matcher, *(np.ascontiguousarray(view[:, ::-1]) for view in (right, left)), max_disparity)
+    mirrored = estimate(matcher, cv2.flip(right, 1), cv2.flip(left, 1), max_disparity)
     agreed = masks.consistent(as_tensor(found.disparity), as_tensor(mirrored.disparity[:, ::-1]), TOLERANCE)
     return found, as_map(agreed)
 

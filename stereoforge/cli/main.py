@@ -9,6 +9,7 @@ import typer
 
 import stereoforge
 from stereoforge.console import reporting
+from stereoforge.errors import StereoforgeError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -98,8 +99,10 @@ def adapt(
     check: Check = True,
 ) -> None:
     """Train on your own unlabelled footage, and write DIR/model.safetensors and DIR/report.html."""
-    typer.echo(stereoforge.adapt(**locals()).verdict)
-    typer.echo(f"The model and its report are in {output}.")
+    outcome = stereoforge.adapt(**locals())
+    typer.echo(f"{outcome.verdict}\nThe model and its report are in {output}.")
+    if outcome.skipped:
+        raise StereoforgeError(f"Some footage was left out; the report lists it. {outcome.skipped[0]}")
 
 
 @app.command()

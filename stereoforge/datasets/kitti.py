@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stereoforge.datasets.layout import Loaders, complete, find
-from stereoforge.geometry.calibration import Calibration
 from stereoforge.io.images import read_image, read_map, reading
+from stereoforge.rig.benchmarks import kitti
+from stereoforge.rig.fields import Fields
 from stereoforge.sample import Map, Sample
 
 
@@ -39,12 +40,6 @@ def kitti2012(root: Path) -> Loaders:
     return _benchmark(root, [("colored_0", "colored_1"), ("image_0", "image_1")], "")
 
 
-def _matrices(path: Path, **shapes: tuple[int, int]) -> list[NDArray]:
-    with reading(path):
-        fields = dict(line.split(":", 1) for line in path.read_text("utf-8-sig").splitlines() if ":" in line)
-        return [np.array(fields[key].split(), float).reshape(shape) for key, shape in shapes.items()]
-
-
 def project_scan(points: NDArray, projection: NDArray, height: int, width: int) -> Map:
     """Depth from N×3 laser points, with the quirks of the Eigen protocol so that scores compare with published ones.
 
@@ -60,17 +55,17 @@ def project_scan(points: NDArray, projection: NDArray, height: int, width: int) 
 
 
 def _read_raw(left: Path, right: Path, scan: Path, cameras: Path, scanner: Path) -> Sample:
-    first, second, rectify = _matrices(cameras, P_rect_02=(3, 4), P_rect_03=(3, 4), R_rect_00=(3, 3))
-    (fx, _, cx, shift), (_, fy, cy, _), _ = first.tolist()
-    calibration = Calibration(fx=fx, fy=fy, cx=cx, cy=cy, baseline=(shift - float(second[0, 3])) / fx)
+    optics, mount = Fields.read(cameras), Fields.read(scanner)
+    calibration = kitti(optics)[0].rectified
     views = {"left": read_image(left), "right": read_image(right)}
     name = f"{left.parents[2].name}_{left.stem}"
     if not scan.is_file():
         return Sample(name, views, calibration=calibration)
-    to_camera = np.vstack([rectify @ np.hstack(_matrices(scanner, R=(3, 3), T=(3, 1))), [0, 0, 0, 1]])
+    pose = np.hstack([mount.matrix(3, 3, "r"), mount.matrix(3, 1, "t")])
+    to_camera = np.vstack([optics.matrix(3, 3, "rrect00") @ pose, [0, 0, 0, 1]])
     with reading(scan):
         points = np.fromfile(scan, np.float32).reshape(-1, 4)[:, :3]
-    depth = project_scan(points, first @ to_camera, *views["left"].shape[:2])
+    depth = project_scan(points, optics.matrix(3, 4, "prect02") @ to_camera, *views["left"].shape[:2])
     return Sample(name, views, calibration.disparity(depth), calibration=calibration)
 
 

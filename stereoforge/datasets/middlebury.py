@@ -7,7 +7,9 @@ import numpy as np
 
 from stereoforge.datasets.layout import Loaders, complete, find
 from stereoforge.geometry.calibration import Calibration
-from stereoforge.io.images import read_image, read_map, read_values, reading
+from stereoforge.io.images import read_image, read_map, read_values
+from stereoforge.rig.benchmarks import middlebury
+from stereoforge.rig.fields import Fields
 from stereoforge.sample import Sample
 
 NOT_OCCLUDED = 255
@@ -25,12 +27,7 @@ NINE_VIEWS = {"ll": "im0.ppm", "left": "im2.ppm", "centre": "im3.ppm", "right": 
 
 
 def read_calibration(path: Path) -> Calibration:
-    with reading(path):
-        lines = (line.split("=", 1) for line in path.read_text("utf-8-sig").splitlines() if "=" in line)
-        fields = {key.strip(): value.strip() for key, value in lines}
-        fx, _, cx, _, fy, cy, *_ = map(float, fields["cam0"].strip("[]").replace(";", " ").split())
-        baseline = float(fields["baseline"]) / 1000  # stored in millimetres
-        return Calibration(fx=fx, fy=fy, cx=cx, cy=cy, baseline=baseline, doffs=float(fields["doffs"]))
+    return middlebury(Fields.read(path)).rectified
 
 
 def _read_scene(left: Path, right: Path, truth: Path, mask: Path, calibration: Path) -> Sample:

@@ -4,32 +4,51 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import cv2
 import numpy as np
 import PIL.Image
-import PIL.ImageOps
 from numpy.typing import NDArray
 
 from stereoforge.errors import StereoforgeError
 from stereoforge.sample import Image, Map
 
+MOST_PIXELS = 80_000_000
+WHITES = [2**bits - 1 for bits in (1, 8, 10, 12, 14, 16)]
+
 
 @contextmanager
 def reading(path: Path, *also: type[Exception]) -> Iterator[None]:
     """Turn whatever a parser raises on a broken file into a message that names the file."""
+    broken: tuple[type[Exception], ...] = (
+        OSError,
+        ValueError,
+        KeyError,
+        SyntaxError,
+        EOFError,
+        PIL.Image.DecompressionBombError,
+        *also,
+    )
     try:
         yield
-    except (OSError, ValueError, KeyError, SyntaxError, EOFError, PIL.Image.DecompressionBombError, *also) as error:
+    except broken as error:
         cause = " ".join(str(error).split()).rstrip(".")
-        raise StereoforgeError(f"Cannot read {path}: {cause}. Restore the file or remove it.") from error
+        raise StereoforgeError(f"Cannot read {path}: {cause}. Restore, correct or remove the file.") from error
 
 
 def read_image(path: Path) -> Image:
-    """Any picture as upright 8-bit RGB."""
-    with reading(path), PIL.Image.open(path) as file:
-        picture = PIL.ImageOps.exif_transpose(file)
-        if picture.mode.startswith("I"):  # 16-bit grey, which Pillow would clip at 255
-            picture = PIL.Image.fromarray((np.asarray(picture) / 257).round().astype(np.uint8))
-        return np.asarray(picture.convert("RGB"))
+    """Any picture as upright 8-bit RGB. OpenCV decodes it, because Pillow drops the low byte of 16-bit colour."""
+    with reading(path, cv2.error):
+        with PIL.Image.open(path) as header:
+            if header.width * header.height > MOST_PIXELS:
+                raise StereoforgeError(f"{path} has over {MOST_PIXELS // 10**6} megapixels, the limit. Shrink it.")
+        picture = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
+        if picture is None:
+            raise ValueError("the picture is damaged or cut short")
+    if picture.dtype == np.uint8:
+        return picture
+    # Cameras store 10 or 12 bits in 16, and floats may end at 1 or at 255.
+    white = next((level for level in WHITES if picture.max() <= level), picture.max())
+    return cv2.convertScaleAbs(picture, alpha=255 / white)
 
 
 def read_values(path: Path) -> NDArray:

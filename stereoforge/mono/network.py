@@ -3,7 +3,6 @@
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from stereoforge.geometry.resize import resize_image
 from stereoforge.layers import UNet
 from stereoforge.sample import Image, Map
 from stereoforge.settings.dms import MonoShape
@@ -27,11 +26,14 @@ class MonoDepth(nn.Module):
         shares = ((head(level).float() + START).sigmoid() for head, level in zip(self.heads, features, strict=False))
         return [self.settings.max_disparity * (MIN_DISPARITY + (1 - MIN_DISPARITY) * share) for share in shares]
 
+    def disparity(self, images: Tensor) -> Tensor:
+        """For images of any size, in pixels, as the rig that the model was trained on would measure it."""
+        small = F.interpolate(images, self.settings.size, mode="bilinear", align_corners=False, antialias=True)
+        return in_pixels(self(small)[0], images.shape[2], images.shape[3])
+
     def predict(self, image: Image) -> Map:
-        """Disparity in pixels, as the rig that the model was trained on would measure it."""
         with inference(self) as device:
-            share = self(as_tensor(resize_image(image, *self.settings.size), device))[0]
-            return as_map(in_pixels(share, image.shape[0], image.shape[1]))
+            return as_map(self.disparity(as_tensor(image, device)))
 
 
 def in_pixels(share: Tensor, height: int, width: int) -> Tensor:

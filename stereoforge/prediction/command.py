@@ -13,7 +13,7 @@ from stereoforge.prediction.hints import hint_files
 from stereoforge.prediction.predictor import Predictor
 from stereoforge.prediction.results import KINDS, Results
 from stereoforge.progress import log, track
-from stereoforge.rig.formats import frame_rigs, read_rigs
+from stereoforge.rig.reading import frame_rigs, read_rigs
 from stereoforge.stereo.estimate import TILE
 from stereoforge.tensors import concurrently
 
@@ -39,7 +39,7 @@ def predict(
         raise StereoforgeError(f"The format is '{format}', but it must be one of: {', '.join(MapFormat)}.")
     predictor = Predictor(model, read_rigs(calibrations, focal, baseline, left), max_disparity, check)
     footage = open_footage(left, Path(right) if right else None, monocular=predictor.monocular)
-    sparse, hints_of = hint_files(Path(hints), footage.count) if hints else ([], lambda _: None)
+    sparse, hints_of = hint_files(Path(hints) if hints else None, footage.count)
     protect_inputs([*footage.files, *sparse, *calibrations, *as_paths(model)], [output / kind for kind in KINDS])
     results, ranges, failures = Results(output, MapFormat(format), points), {}, list[str]()
     pixels = 0

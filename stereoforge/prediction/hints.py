@@ -20,8 +20,10 @@ DEPTH_UNITS = {"m": 1.0, "mm": 1e-3, "m/256": 1 / 256}
 AGREEING = 0.5  # the share of hints that the pair itself must bear out
 
 
-def hint_files(path: Path, frames: int) -> tuple[list[Path], Callable[[str], Path]]:
+def hint_files(path: Path | None, frames: int) -> tuple[list[Path], Callable[[str], Path | None]]:
     """The files under `path`, and a way to find the one for a frame of a given name."""
+    if path is None:
+        return [], lambda _: None
     if not path.is_dir():
         if frames > 1:
             raise StereoforgeError(f"{path} is one file, but there are {frames} frames. Give --hints a folder.")

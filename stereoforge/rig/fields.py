@@ -90,3 +90,12 @@ class Fields:
 
     def matrix(self, rows: int, columns: int, *names: str) -> NDArray[np.float64]:
         return self.numbers(rows * columns, *names).reshape(rows, columns)
+
+    @property
+    def size(self) -> tuple[int, int] | None:
+        """The images' width and height, if the file states them."""
+        if name := self.find("imagesize", "size", "resolution", "imgsize"):
+            width, height = self.numbers(2, name)
+            return int(width), int(height)
+        widths, heights = ((f"image{side}", side, f"left{side}", f"leftimage{side}") for side in ("width", "height"))
+        return (int(self.number(*widths)), int(self.number(*heights))) if self.find(*widths) else None

@@ -79,7 +79,7 @@ def _sureness(matcher: Matcher, pair: Pair) -> float:
 
 
 def _fault(pair: Pair, views: list[Image], rigs: list[Rig], matcher: Matcher) -> str:
-    if np.array_equal(*views):
+    if np.array_equal(views[0], views[1]):
         return "Both views are the same picture. Give one from each camera."
     found = pair.survey
     if found.rectified:

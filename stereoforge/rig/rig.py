@@ -83,6 +83,13 @@ def check_side_by_side(translation: NDArray, source: str) -> None:
         )
 
 
+def from_projections(projections: list[NDArray], source: str) -> Calibration:
+    """From the two rectified 3×4 projections; the baseline is in their own unit."""
+    left, right = projections
+    check_side_by_side((right[:, 3] - left[:, 3]) * [1, 1, 0], source)
+    return pinhole(left, float((left[0, 3] - right[0, 3]) / left[0, 0]), float(right[0, 2] - left[0, 2]))
+
+
 def from_extrinsics(
     left: Lens, right: Lens, rotation: NDArray, translation: NDArray, baseline: float, size: Size | None
 ) -> Rig:

@@ -1,0 +1,102 @@
+"""Reading any calibration. One can have several readings, such as for raw images and for rectified ones."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from stereoforge.errors import StereoforgeError
+from stereoforge.footage.frames import Frame
+from stereoforge.footage.names import EITHER, listing
+from stereoforge.geometry.calibration import Calibration
+from stereoforge.rig.benchmarks import kitti, middlebury
+from stereoforge.rig.fields import Fields
+from stereoforge.rig.lengths import UNITS, metres
+from stereoforge.rig.rig import Rig
+from stereoforge.rig.toolboxes import is_camera_info, is_opencv, kalibr, opencv, ros
+
+SUFFIXES = {".yaml", ".yml", ".xml", ".json", ".txt", ".npz"}
+FOCAL = ("focal", "focallength", "focalpx", "focallengthpx", "fx", "f")
+
+
+def _by_hand(fields: Fields, baseline: float) -> Rig:
+    fx = fields.number(*FOCAL)
+    cx, cy = (fields.number(name) if fields.find("cx", "cy") else math.nan for name in ("cx", "cy"))
+    fy, doffs = fields.number("fy", default=fx), fields.number("doffs", default=0.0)
+    return Rig(Calibration(fx=fx, fy=fy, cx=cx, cy=cy, baseline=baseline, doffs=doffs), fields.size)
+
+
+def _read_files(paths: Sequence[Path]) -> list[Fields]:
+    """A folder stands for its files, and one camera_info file brings its sibling."""
+    files = [file for path in paths for file in (listing(path, SUFFIXES) if path.is_dir() else [path])]
+    if not files:
+        raise StereoforgeError(f"There is no calibration file in {paths[0]}. Name the file itself.")
+    read = [Fields.read(file) for file in files]
+    if len(read) == 1 and is_camera_info(read[0]):
+        near = listing(files[0].parent, SUFFIXES)
+        twins = [each for each in near if EITHER.sub("", each.name) == EITHER.sub("", files[0].name)]
+        return [Fields.read(each) for each in twins] if len(twins) == 2 else read
+    return read
+
+
+def _interpret(files: list[Fields], baseline: float | None, left: Path) -> list[Rig]:
+    """`baseline`, in metres, replaces the files' own."""
+    merged = {name: value for each in files for name, value in each.values.items()}
+    fields, cameras = Fields(" and ".join(each.source for each in files), merged), list(filter(is_camera_info, files))
+    if len(cameras) == 2:
+        return ros(cameras)
+    if cameras:
+        raise StereoforgeError(
+            f"{fields.source} should describe two cameras, but ROS keeps one to a file. "
+            "Give both: --calib left.yaml --calib right.yaml."
+        )
+    if fields.find("cam0"):
+        return kalibr(fields) if isinstance(merged["cam0"], dict) else [middlebury(fields)]
+    if fields.find("prect02", "p0"):
+        return kitti(fields, grey=bool({"image_0", "image_00"} & set(left.absolute().parts)))
+
+    unit, about = fields.text("unit", "units"), f"The baseline in {fields.source}"
+    if is_opencv(fields):
+        rigs = opencv(fields)
+        return _with_baseline(rigs, baseline or metres(f"{rigs[0].rectified.baseline}{unit}", about))
+    if fields.find(*FOCAL):
+        name = fields.find(*(f"baseline{unit}" for unit in UNITS)) or "baseline"
+        return [
+            _by_hand(fields, baseline or metres(fields.text(name) + (name.removeprefix("baseline") or unit), about))
+        ]
+    raise StereoforgeError(
+        f"{fields.source} is not a calibration that Stereoforge knows. It reads OpenCV (K1, D1, K2, D2, R, T), ROS "
+        "camera_info, Kalibr, Middlebury and KITTI files, or the two lines 'focal: 700' and 'baseline: 120mm'."
+    )
+
+
+def _with_baseline(rigs: list[Rig], baseline: float) -> list[Rig]:
+    return [replace(rig, rectified=replace(rig.rectified, baseline=baseline)) for rig in rigs]
+
+
+def read_rigs(
+    paths: Sequence[Path] = (), focal: float | None = None, baseline: str | float | None = None, left: Path = Path()
+) -> list[Rig]:
+    """Every reading of a calibration; none without one. The `left` images' path tells KITTI's cameras apart."""
+    if paths and focal is not None:
+        raise StereoforgeError("Give either --calib or --focal, not both.")
+    if not paths and (focal is None) != (baseline is None):
+        raise StereoforgeError("Metric depth needs both --focal, in pixels, and --baseline; or a file with --calib.")
+    if not paths and focal is None:
+        return []
+    length = None if baseline is None else metres(baseline, "--baseline")
+    files = _read_files(paths) if paths else [Fields("--focal", {"focal": focal})]
+    rigs = _interpret(files, length, left)
+    rigs = _with_baseline(rigs, length) if length else rigs
+    camera = rigs[0].rectified
+    if min(camera.fx, camera.fy) < 50 or camera.baseline <= 0:
+        raise StereoforgeError(
+            f"{files[0].source} gives a focal length of {camera.fx:g} and a baseline of {camera.baseline:g} m. The "
+            "baseline must be positive, and the focal length in pixels: millimetres × image width ÷ sensor width."
+        )
+    return rigs
+
+
+def frame_rigs(frame: Frame) -> list[Rig]:
+    """The calibration that a dataset keeps for one frame."""
+    return read_rigs([frame.calibration], left=frame.left) if frame.calibration else []
