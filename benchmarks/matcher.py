@@ -1,35 +1,41 @@
-"""The starter matcher beside SGBM, in error and in time from arrays to array: `python benchmarks/matcher.py DATA`."""
+"""The starter matcher beside SGBM, on non-occluded pixels: `python benchmarks/matcher.py DATA [MODEL]`."""
 
 import sys
-import time
 
+import numpy as np
 import pandas as pd
 
+from stereoforge import Predictor
 from stereoforge.datasets.catalogue import DATASETS, open_dataset
-from stereoforge.evaluation.metrics import regions, stereo_scores
-from stereoforge.io.models import load_model
-from stereoforge.settings.stereo import STARTER_MATCHER
-from stereoforge.stereo.matcher import Matcher
+from stereoforge.evaluation.metrics import disparity_scores, regions
 from stereoforge.stereo.sgbm import sgbm
 
-HEADLINES = {"middeval3": "noc_bad_2", "eth3d": "noc_bad_1", "kitti2015": "noc_d1", "kitti2012": "noc_bad_3"}
+HEADLINES = {"middeval3": "bad_2", "eth3d": "bad_1", "kitti2015": "d1", "kitti2012": "bad_3"} | {
+    "middlebury": "bad_2",
+    "sceneflow": "bad_2",
+    "tartanair": "bad_2",
+}
 
-rows = []
-for method, match in {"sgbm": sgbm, "starter": load_model(Matcher, STARTER_MATCHER).predict}.items():
-    for name, metric in HEADLINES.items():
-        for sample in open_dataset(name, sys.argv[1]):
-            started = time.perf_counter()
-            disparity = match(sample.left, sample.right, DATASETS[name].search_range)
-            seconds = time.perf_counter() - started
-            rows.append(
-                (
-                    f"{name} {metric}",
-                    method,
-                    stereo_scores(disparity, sample.truth, regions(sample)).get(metric),
-                    seconds,
-                )
-            )
+predictor, rows = Predictor(*sys.argv[2:3]), []  # type: ignore[arg-type]
+for name, metric in HEADLINES.items():
+    for sample in open_dataset(name, sys.argv[1]):
+        if not (seen := regions(sample).get("noc", np.False_)).any():
+            continue
+        found, classical = (
+            predictor(sample.left, sample.right),
+            sgbm(sample.left, sample.right, DATASETS[name].search_range),
+        )
+        assert found.confidence is not None
+        surest = seen & (found.confidence >= np.quantile(found.confidence[seen], 0.2))
+        cases = {"sgbm": (classical, seen), "starter": (found.disparity, seen), "surest 80%": (found.disparity, surest)}
+        scores = {
+            key: disparity_scores(each[where], sample.truth[where])[metric] for key, (each, where) in cases.items()
+        }
+        rows.append({"score": f"{name} {metric}", **scores})
 
-table = pd.DataFrame(rows, columns=["score", "method", "error", "seconds"]).groupby(["score", "method"], sort=False)
-for summary in (table["error"].mean().unstack(), table["seconds"].median().unstack()):
-    print(summary.assign(ratio=summary["starter"] / summary["sgbm"]).round(3).to_string(), end="\n\n")
+table = pd.DataFrame(rows).groupby("score", sort=False).mean()
+ratios = {
+    "starter / sgbm": table["starter"] / table["sgbm"],
+    "surest / starter": table["surest 80%"] / table["starter"],
+}
+print(table.assign(**ratios).round(2).to_string())

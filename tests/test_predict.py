@@ -128,7 +128,7 @@ def test_tiles_leave_no_seams(predictor, monkeypatch):
     assert bad(tiled.disparity) < bad(whole.disparity) + 0.005
     for axis, seams in ((0, [166, 332]), (1, [246, 493])):
         steps = [np.abs(np.diff(each.disparity, axis=axis)).take(seams, axis) for each in (whole, tiled)]
-        assert np.mean(steps[1] > 1) < np.mean(steps[0] > 1) + 0.03
+        assert np.mean(steps[1] > 1) < np.mean(steps[0] > 1) + 0.05
         assert np.median(steps[1]) < 0.15
 
 

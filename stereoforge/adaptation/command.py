@@ -111,7 +111,7 @@ def adapt(
 
         done = int(history[-1]["step"])
         outcome = Adaptation(
-            _mean(before), _mean(after), done, len(samples), len(held), from_scratch, gathered["skipped"]
+            _mean(before), _mean(after), done, len(samples) // 2, len(held), from_scratch, gathered["skipped"]
         )
         origin = {"command": "adapt", "start": parent, "data": data, "steps": done if outcome.improved else 0}
         save_model(student if outcome.improved else original, output / MODEL_FILE, origin=origin)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from stereoforge.adaptation.teacher import model_labels
+from stereoforge.adaptation.teacher import model_labelled
 from stereoforge.errors import StereoforgeError
 from stereoforge.footage.frames import Footage, Frame
 from stereoforge.geometry.resize import crop, resize
@@ -54,8 +54,8 @@ class Gatherer:
     max_disparity: int | None
     check: bool
 
-    def _sample(self, frame: Frame, labelled: bool) -> Sample | str:
-        """The frame at a size fit for training, or why it cannot be used."""
+    def _samples(self, frame: Frame, labelled: bool) -> list[Sample] | str:
+        """The frame at a size fit for training, with its mirror image if `labelled`; or why it cannot be used."""
         try:
             pair = prepare_pair(frame.read(), self.rigs or frame_rigs(frame), self.teacher, check=self.check)
         except StereoforgeError as error:
@@ -65,9 +65,9 @@ class Gatherer:
         whole = Sample(frame.name, {"left": pair.left, "right": pair.right})
         sample = resize(whole, round(zoom * height), round(zoom * width))
         if not labelled:
-            return sample
+            return [sample]
         search = self.max_disparity and math.ceil(zoom * self.max_disparity)
-        return replace(sample, disparity=model_labels(self.teacher, sample.left, sample.right, search))
+        return model_labelled(self.teacher, sample, search)
 
     def gather(self, footage: Footage, limit: int, folder: Path) -> list[str]:
         """Write model-labelled shards to `folder`/train and plain ones to `folder`/held. Returns what was skipped."""
@@ -76,17 +76,16 @@ class Gatherer:
         jobs = zip(footage.frames(set(wanted)), (index in training for index in wanted), strict=False)
 
         def labelled() -> Iterator[Sample]:
-            for each in track(concurrently(lambda job: self._sample(*job), jobs, most=2), "labelling", len(wanted)):
+            for each in track(concurrently(lambda job: self._samples(*job), jobs, most=2), "labelling", len(wanted)):
                 if isinstance(each, str):
                     skipped.append(each)
                 elif footage.count == 1:
-                    upper, lower = _lone_pair(each)
-                    held.append(lower)
-                    yield upper
-                elif each.disparity is None:
-                    held.append(each)
+                    held.append(_lone_pair(each[0])[1])
+                    yield from (_lone_pair(sample)[0] for sample in each)
+                elif each[0].disparity is None:
+                    held.extend(each)
                 else:
-                    yield each
+                    yield from each
 
         write_shards(folder / "train", labelled())
         problems = skipped + footage.problems

@@ -52,9 +52,7 @@ class TaughtByStereo(nn.Module):
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         left, labels = batch["left"], batch["disparity"]
-        mirror, known = [-1] if torch.rand(()) < 0.5 else [], labels.isfinite()
-        scales = [
-            in_pixels(each.flip(mirror), *left.shape[-2:]) for each in self.model(colour_jitter(left).flip(mirror))
-        ]
+        known = labels.isfinite()
+        scales = [in_pixels(each, *left.shape[-2:]) for each in self.model(colour_jitter(left))]
         errors = [masked_mean(robust_error(each, torch.where(known, labels, 0.0)), known) for each in scales]
         return {"disparity": 2 * torch.stack(errors).mean()} | _image_terms(scales[0], batch)

@@ -42,7 +42,7 @@ class Judgement:
 def judge(model: Matcher | MonoDepth, sample: Sample) -> Judgement:
     """How badly the disparity rebuilds the left view from the right one, and for a matcher, contradicts its mirror."""
     if isinstance(model, Matcher):
-        found, agreed = cross_checked(model, sample.left, sample.right, None)
+        found, agreed = cross_checked(model, sample)[0]
         disparity, penalty = found.disparity, UNCONFIRMED * F.avg_pool2d(as_tensor(~agreed).float(), 2)
     else:
         disparity = model.predict(sample.left)

@@ -15,7 +15,7 @@ FEWEST = 12  # matches below which a survey says nothing
 NEIGHBOURS, SUPPORTERS = 6, 2
 REFERENCE_WIDTH = 1280  # tolerances in pixels hold up to this width, and grow with it beyond
 MAX_VERTICAL_ERROR = 2.0
-NEGLIGIBLE = 0.2  # a vertical error that is not worth the blur of resampling
+NEGLIGIBLE = 0.3  # a vertical error that is not worth the blur of resampling
 
 
 @dataclass(frozen=True)

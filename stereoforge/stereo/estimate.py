@@ -2,24 +2,27 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise, product
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from stereoforge.geometry.resize import resize_image, resize_nearest
 from stereoforge.sample import Image, Map
 from stereoforge.stereo.matcher import MULTIPLE, Matcher
+from stereoforge.stereo.refinement import STRIDE
 
 OVERVIEW_PIXELS = 35_000
 OVERVIEW_RANGE = 0.75  # of the width
-LEVEL_RATIO = 3
+LEVEL_RATIO, SMALLEST_LEVEL = 3, 70_000
 TILE = (800, 1408)  # with MARGIN and MAX_SPAN, this bounds the matcher's memory
 MARGIN = 64
-MAX_SPAN = 640
-DOUBTFUL, SURER = 0.3, 0.2  # a coarser level overrules a doubtful pixel if it is surer by this much
+AMPLE_SPAN, MAX_SPAN = 256, 1024  # a tile searches at least the first, if the scene has that much
+PLAUSIBLE = 0.15  # the confidence from which a coarse disparity widens the range
+PATCH = 15
+DOUBTFUL, SURER = 0.5, 0.1  # a coarser level overrules a doubtful pixel if it is surer by this much
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,12 @@ class Estimate:
     tiles: int = 1
 
 
+class Bounds(NamedTuple):
+    lowest: float
+    seen: float  # a disparity that is known to occur
+    limit: float
+
+
 def _shrunk(left: Image, right: Image, hints: Map | None, height: int, width: int) -> tuple[Image, Image, Map | None]:
     if left.shape[:2] == (height, width):
         return left, right, hints
@@ -39,8 +48,12 @@ def _shrunk(left: Image, right: Image, hints: Map | None, height: int, width: in
 
 
 def _columns(image: Image, start: int, stop: int) -> Image:
-    """Past the right edge, the last column repeats."""
-    return image[:, start:stop] if stop <= image.shape[1] else image.take(range(start, stop), 1, mode="clip")
+    """Past either edge, its column repeats."""
+    return (
+        image[:, start:stop]
+        if start >= 0 and stop <= image.shape[1]
+        else image.take(range(start, stop), 1, mode="clip")
+    )
 
 
 def _match(
@@ -67,50 +80,67 @@ def _bands(extent: int, most: int) -> Iterator[slice]:
     return (slice(start, stop) for start, stop in pairwise(edges))
 
 
-def _span(coarse: Estimate, tile: tuple[slice, ...], ratios: NDArray) -> tuple[float, float]:
+def _span(coarse: Estimate, tile: tuple[slice, ...], size: tuple[int, int]) -> tuple[float, float]:
     """The disparities that a coarser level finds in a tile, in the finer level's pixels, with room for its errors."""
+    ratios = np.divide(size, coarse.disparity.shape)
     window = tuple(
         slice(int(part.start / by), math.ceil(part.stop / by)) for part, by in zip(tile, ratios, strict=True)
     )
-    disparity, trusted = coarse.disparity[window], coarse.trust[window] > DOUBTFUL / 2
+    disparity, trusted = coarse.disparity[window], coarse.trust[window] > PLAUSIBLE
     found = disparity[trusted] if trusted.mean() > 0.05 else disparity
     low, high = np.quantile(found, [0.0005, 0.9995]) * ratios[1]
-    if high - low > MAX_SPAN:
-        low, high = np.clip([low, high], *(np.median(found) * ratios[1] + np.array([-0.4, 0.4]) * MAX_SPAN))
     room = 0.15 * (high - low) + 3 * ratios[1]
     return low - room, high + room
 
 
-def _refine(
-    matcher: Matcher, coarse: Estimate, left: Image, right: Image, hints: Map | None, bounds: tuple[float, float, float]
-) -> Estimate:
-    """One level. `bounds` are the lowest disparity, a highest one known to occur, and the highest allowed."""
-    (height, width), (lowest, known, limit) = left.shape[:2], bounds
-    ratios = np.divide((height, width), coarse.disparity.shape)
-    disparity = cv2.resize(coarse.disparity * np.float32(ratios[1]), (width, height))
-    trust, confidence, searched = cv2.resize(coarse.trust, (width, height)), np.empty_like(disparity), []
-    tiles = list(product(_bands(height, TILE[0]), _bands(width, TILE[1])))
-    for tile in tiles:
-        (rows, columns), (least, most) = tile, _span(coarse, tile, ratios)
-        if len(tiles) == 1:
-            most = max(most, known) if math.isinf(limit) else limit
-        high = math.ceil(min(most, limit, width))
-        # The crop reaches back far enough to hold every match of the tile's first column.
-        low = math.floor(max(min(least, high - 1), lowest))
-        start = max(columns.start - (high - low) - MARGIN, 0)
-        low, top = min(low, start), max(rows.start - MARGIN, 0)
-        high = min(high, low + 2 * MAX_SPAN)
-        band = slice(top, rows.stop + MARGIN)
-        crop, sparse = slice(start, min(columns.stop + MARGIN, width)), None if hints is None else hints[band]
-        inner = np.s_[rows.start - top : rows.stop - top, columns.start - start : columns.stop - start]
-        fine, sure = (each[inner] for each in _match(matcher, left[band], right[band], sparse, crop, low, high))
+def _ranges(spans: list[tuple[float, float]], bounds: Bounds) -> list[tuple[int, int]]:
+    """What each tile searches. Things too thin for a coarser level may be as near as anything else in the scene."""
+    nearest = max(bounds.seen, *(high for _, high in spans)) if math.isinf(bounds.limit) else bounds.limit
+    ranges = []
+    for least, most in spans:
+        high = math.ceil(min(max(most, min(nearest, least + AMPLE_SPAN)), nearest))
+        low = max(min(least, high - AMPLE_SPAN), bounds.lowest)
+        ranges.append((math.floor(low / STRIDE) * STRIDE, high))
+    return ranges
 
-        overruled = (sure < DOUBTFUL) & (trust[tile] > sure + SURER) & (np.abs(fine - disparity[tile]) > ratios[1] / 2)
-        np.copyto(disparity[tile], fine, where=~overruled)
-        np.copyto(trust[tile], sure, where=sure >= np.minimum(trust[tile], DOUBTFUL))
-        confidence[tile] = sure
-        searched += [low, high]
-    return Estimate(disparity, confidence, trust, (min(searched), max(searched)), len(tiles))
+
+def _match_tile(
+    matcher: Matcher, left: Image, right: Image, hints: Map | None, tile: tuple[slice, slice], low: int, high: int
+) -> tuple[Map, Map]:
+    rows, columns = tile
+    high = min(high, low + MAX_SPAN, left.shape[1])
+    # The crop holds every match of the tile's first column, and starts on the network's grid, as the whole would.
+    corner = rows.start - MARGIN, columns.start - (high - low) - MARGIN
+    top, start = (max(each // MULTIPLE * MULTIPLE, 0) for each in corner)
+    band, crop = slice(top, rows.stop + MARGIN), slice(start, min(columns.stop + MARGIN, left.shape[1]))
+    low = max(min(low, start), high - MAX_SPAN)
+    maps = _match(matcher, left[band], right[band], None if hints is None else hints[band], crop, low, high)
+    inner = np.s_[rows.start - top : rows.stop - top, columns.start - start : columns.stop - start]
+    return maps[0][inner], maps[1][inner]
+
+
+def _match_level(
+    matcher: Matcher, coarse: Estimate | None, left: Image, right: Image, hints: Map | None, bounds: Bounds
+) -> Estimate:
+    height, width = left.shape[:2]
+    tiles = list(product(_bands(height, TILE[0]), _bands(width, TILE[1])))
+    spans = [_span(coarse, tile, (height, width)) if coarse else (bounds.lowest, bounds.limit) for tile in tiles]
+    ranges, (disparity, confidence) = _ranges(spans, bounds), np.empty((2, height, width), np.float32)
+    for tile, (low, high) in zip(tiles, ranges, strict=True):
+        disparity[tile], confidence[tile] = _match_tile(matcher, left, right, hints, tile, low, high)
+    return Estimate(disparity, confidence, confidence, (int(np.min(ranges)), int(np.max(ranges))), len(tiles))
+
+
+def _overruled(fine: Estimate, coarse: Estimate) -> Estimate:
+    """Broad patches of doubt take the coarser level's answer. Along depth edges that is the worse one."""
+    size = fine.disparity.shape[::-1]
+    trust = cv2.resize(cv2.erode(coarse.trust, np.ones((3, 3), np.uint8)), size)
+    doubtful = ((fine.confidence < DOUBTFUL) & (trust > fine.confidence + SURER)).view(np.uint8)
+    overruled = cv2.morphologyEx(doubtful, cv2.MORPH_OPEN, np.ones((PATCH, PATCH), np.uint8)).view(bool)
+    enlarged = cv2.resize(coarse.disparity * np.float32(size[0] / coarse.disparity.shape[1]), size)
+    np.copyto(fine.disparity, enlarged, where=overruled)
+    np.copyto(trust, fine.confidence, where=~overruled)
+    return replace(fine, trust=trust)
 
 
 def estimate(
@@ -126,13 +156,18 @@ def estimate(
     `seen` is a span of disparities known to occur. Only if it dips below zero are negative ones searched.
     """
     height, width = left.shape[:2]
-    bounds = np.array([1.5 * seen[0] - 4 if seen[0] < -1 else 0, 1.2 * seen[1], max_disparity or np.inf])
-    result = overview(matcher, left, right, bounds[0], hints)
-    finer_levels = max(int(math.log(height * width / (4 * OVERVIEW_PIXELS), LEVEL_RATIO**2)), 0)
-    for level in range(finer_levels, -1, -1):
-        rows, columns = (math.ceil(extent / LEVEL_RATIO**level) for extent in (height, width))
-        scaled = tuple((bounds * columns / width).tolist())
-        result = _refine(matcher, result, *_shrunk(left, right, hints, rows, columns), scaled)
-    result.confidence[result.disparity > bounds[2]] = 0
-    np.minimum(result.disparity, np.float32(bounds[2]), out=result.disparity)
+    bounds = Bounds(1.5 * seen[0] - 4 if seen[0] < -1 else 0, 1.2 * seen[1], max_disparity or np.inf)
+
+    def level(coarse: Estimate | None, shrink: int) -> Estimate:
+        rows, columns = math.ceil(height / shrink), math.ceil(width / shrink)
+        scaled = Bounds(*(each * columns / width for each in bounds))
+        return _match_level(matcher, coarse, *_shrunk(left, right, hints, rows, columns), scaled)
+
+    levels = max(int(math.log(height * width / SMALLEST_LEVEL, LEVEL_RATIO**2)), 0)
+    # The thumbnail only finds the range: it is too rough to overrule anything.
+    result = level(None if max_disparity else overview(matcher, left, right, bounds.lowest, hints), LEVEL_RATIO**levels)
+    for remaining in reversed(range(levels)):
+        result = _overruled(level(result, LEVEL_RATIO**remaining), result)
+    result.confidence[result.disparity > bounds.limit] = 0
+    np.minimum(result.disparity, np.float32(bounds.limit), out=result.disparity)
     return result
