@@ -1,4 +1,4 @@
-"""`adapt` on half of the KITTI pairs, scored on the other half, both ways: `python benchmarks/adapt.py DATA [MINUTES]`."""
+"""`adapt` on each half of the KITTI pairs, scored on the other: `python benchmarks/adapt.py DATA [MINUTES]`."""
 
 import sys
 import time

@@ -38,7 +38,7 @@ class Residual(nn.Module):
         )
 
     def forward(self, x: Tensor) -> Tensor:
-        return F.relu(x + self.body(x), inplace=True)
+        return self.body(x).add_(x).relu_()
 
 
 class UNet(nn.Module):

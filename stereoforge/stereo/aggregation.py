@@ -33,5 +33,5 @@ class Hourglass(nn.Module):
         gates = [2 * gate(guide).sigmoid().unsqueeze(2) for gate, guide in zip(self.gates, guides, strict=True)]
         skips = [x := down(x) * gate for down, gate in zip(self.down, gates, strict=True)]
         for level in (1, 0):
-            x = self.merge[level](skips[level] + unfold(self.widen[level](x)) * gates[level])
+            x = self.merge[level](torch.addcmul(skips[level], unfold(self.widen[level](x)), gates[level]))
         return unfold(self.head(x)).squeeze(1)

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise, product
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
@@ -19,10 +19,13 @@ OVERVIEW_RANGE = 0.75  # of the width
 LEVEL_RATIO, SMALLEST_LEVEL = 3, 70_000
 TILE = (800, 1408)  # with MARGIN and MAX_SPAN, this bounds the matcher's memory
 MARGIN = 64
-AMPLE_SPAN, MAX_SPAN = 256, 1024  # a tile searches at least the first, if the scene has that much
+AMPLE_SPAN, MAX_SPAN = 256, 704  # a tile searches at least the first, if the scene has that much
 PLAUSIBLE = 0.15  # the confidence from which a coarse disparity widens the range
 PATCH = 15
 DOUBTFUL, SURER = 0.5, 0.1  # a coarser level overrules a doubtful pixel if it is surer by this much
+
+Tile: TypeAlias = tuple[slice, slice]
+Views: TypeAlias = tuple[Image, Image, Map | None]  # left, right and hints
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class Bounds(NamedTuple):
     limit: float
 
 
-def _shrunk(left: Image, right: Image, hints: Map | None, height: int, width: int) -> tuple[Image, Image, Map | None]:
+def _shrunk(left: Image, right: Image, hints: Map | None, height: int, width: int) -> Views:
     if left.shape[:2] == (height, width):
         return left, right, hints
     hints = None if hints is None else resize_nearest(hints, height, width) * np.float32(width / left.shape[1])
@@ -80,7 +83,7 @@ def _bands(extent: int, most: int) -> Iterator[slice]:
     return (slice(start, stop) for start, stop in pairwise(edges))
 
 
-def _span(coarse: Estimate, tile: tuple[slice, ...], size: tuple[int, int]) -> tuple[float, float]:
+def _span(coarse: Estimate, tile: Tile, size: tuple[int, int]) -> tuple[float, float]:
     """The disparities that a coarser level finds in a tile, in the finer level's pixels, with room for its errors."""
     ratios = np.divide(size, coarse.disparity.shape)
     window = tuple(
@@ -105,42 +108,54 @@ def _ranges(spans: list[tuple[float, float]], bounds: Bounds) -> list[tuple[int,
 
 
 def _match_tile(
-    matcher: Matcher, left: Image, right: Image, hints: Map | None, tile: tuple[slice, slice], low: int, high: int
+    matcher: Matcher, left: Image, right: Image, hints: Map | None, tile: Tile, low: int, high: int
 ) -> tuple[Map, Map]:
     rows, columns = tile
-    high = min(high, low + MAX_SPAN, left.shape[1])
+    high = min(high, low + left.shape[1])
     # The crop holds every match of the tile's first column, and starts on the network's grid, as the whole would.
     corner = rows.start - MARGIN, columns.start - (high - low) - MARGIN
     top, start = (max(each // MULTIPLE * MULTIPLE, 0) for each in corner)
     band, crop = slice(top, rows.stop + MARGIN), slice(start, min(columns.stop + MARGIN, left.shape[1]))
-    low = max(min(low, start), high - MAX_SPAN)
     maps = _match(matcher, left[band], right[band], None if hints is None else hints[band], crop, low, high)
     inner = np.s_[rows.start - top : rows.stop - top, columns.start - start : columns.stop - start]
     return maps[0][inner], maps[1][inner]
 
 
-def _match_level(
-    matcher: Matcher, coarse: Estimate | None, left: Image, right: Image, hints: Map | None, bounds: Bounds
-) -> Estimate:
-    height, width = left.shape[:2]
-    tiles = list(product(_bands(height, TILE[0]), _bands(width, TILE[1])))
-    spans = [_span(coarse, tile, (height, width)) if coarse else (bounds.lowest, bounds.limit) for tile in tiles]
-    ranges, (disparity, confidence) = _ranges(spans, bounds), np.empty((2, height, width), np.float32)
-    for tile, (low, high) in zip(tiles, ranges, strict=True):
-        disparity[tile], confidence[tile] = _match_tile(matcher, left, right, hints, tile, low, high)
-    return Estimate(disparity, confidence, confidence, (int(np.min(ranges)), int(np.max(ranges))), len(tiles))
+def _plan(coarse: Estimate | None, size: tuple[int, int], bounds: Bounds) -> list[tuple[Tile, tuple[int, int]]]:
+    tiles = list(product(_bands(size[0], TILE[0]), _bands(size[1], TILE[1])))
+    spans = [_span(coarse, tile, size) if coarse else (bounds.lowest, bounds.limit) for tile in tiles]
+    return list(zip(tiles, _ranges(spans, bounds), strict=True))
 
 
-def _overruled(fine: Estimate, coarse: Estimate) -> Estimate:
-    """Broad patches of doubt take the coarser level's answer. Along depth edges that is the worse one."""
-    size = fine.disparity.shape[::-1]
-    trust = cv2.resize(cv2.erode(coarse.trust, np.ones((3, 3), np.uint8)), size)
-    doubtful = ((fine.confidence < DOUBTFUL) & (trust > fine.confidence + SURER)).view(np.uint8)
-    overruled = cv2.morphologyEx(doubtful, cv2.MORPH_OPEN, np.ones((PATCH, PATCH), np.uint8)).view(bool)
-    enlarged = cv2.resize(coarse.disparity * np.float32(size[0] / coarse.disparity.shape[1]), size)
-    np.copyto(fine.disparity, enlarged, where=overruled)
-    np.copyto(trust, fine.confidence, where=~overruled)
-    return replace(fine, trust=trust)
+def _first_level(matcher: Matcher, rough: Estimate | None, views: Views, bounds: Bounds) -> Estimate:
+    """`rough` only gives the range."""
+    size = views[0].shape[:2]
+    plan, (disparity, confidence) = _plan(rough, size, bounds), np.empty((2, *size), np.float32)
+    for tile, searched in plan:
+        disparity[tile], confidence[tile] = _match_tile(matcher, *views, tile, *searched)
+    return Estimate(disparity, confidence, confidence, _extent(plan), len(plan))
+
+
+def _next_level(matcher: Matcher, coarse: Estimate, views: Views, bounds: Bounds) -> Estimate:
+    """The coarser answer stays in broad patches of doubt, and in tiles that span too much to match in memory."""
+    height, width = views[0].shape[:2]
+    plan, ratio = _plan(coarse, (height, width), bounds), np.float32(width / coarse.disparity.shape[1])
+    cautious = cv2.erode(coarse.trust, np.ones((3, 3), np.uint8))  # along depth edges, the coarser level is the worse
+    maps = coarse.disparity * ratio, coarse.confidence / ratio, cautious
+    disparity, confidence, trust = (cv2.resize(each, (width, height)) for each in maps)
+    for tile, (low, high) in plan:
+        if high - low <= MAX_SPAN:
+            fine, sure = _match_tile(matcher, *views, tile, low, high)
+            doubtful = ((sure < DOUBTFUL) & (trust[tile] > sure + SURER)).view(np.uint8)
+            taken = cv2.morphologyEx(doubtful, cv2.MORPH_OPEN, np.ones((PATCH, PATCH), np.uint8)) == 0
+            np.copyto(disparity[tile], fine, where=taken)
+            np.copyto(trust[tile], sure, where=taken)
+            confidence[tile] = sure
+    return Estimate(disparity, confidence, trust, _extent(plan), len(plan))
+
+
+def _extent(plan: list[tuple[Tile, tuple[int, int]]]) -> tuple[int, int]:
+    return min(low for _, (low, _) in plan), max(high for _, (_, high) in plan)
 
 
 def estimate(
@@ -158,16 +173,15 @@ def estimate(
     height, width = left.shape[:2]
     bounds = Bounds(1.5 * seen[0] - 4 if seen[0] < -1 else 0, 1.2 * seen[1], max_disparity or np.inf)
 
-    def level(coarse: Estimate | None, shrink: int) -> Estimate:
+    def level(shrink: int) -> tuple[Views, Bounds]:
         rows, columns = math.ceil(height / shrink), math.ceil(width / shrink)
-        scaled = Bounds(*(each * columns / width for each in bounds))
-        return _match_level(matcher, coarse, *_shrunk(left, right, hints, rows, columns), scaled)
+        return _shrunk(left, right, hints, rows, columns), Bounds(*(each * columns / width for each in bounds))
 
     levels = max(int(math.log(height * width / SMALLEST_LEVEL, LEVEL_RATIO**2)), 0)
-    # The thumbnail only finds the range: it is too rough to overrule anything.
-    result = level(None if max_disparity else overview(matcher, left, right, bounds.lowest, hints), LEVEL_RATIO**levels)
+    rough = None if max_disparity else overview(matcher, left, right, bounds.lowest, hints)
+    result = _first_level(matcher, rough, *level(LEVEL_RATIO**levels))
     for remaining in reversed(range(levels)):
-        result = _overruled(level(result, LEVEL_RATIO**remaining), result)
+        result = _next_level(matcher, result, *level(LEVEL_RATIO**remaining))
     result.confidence[result.disparity > bounds.limit] = 0
     np.minimum(result.disparity, np.float32(bounds.limit), out=result.disparity)
     return result

@@ -63,11 +63,11 @@ class Update(nn.Module):
             squash(STRIDE * (others - centre)),
             similarity.gather(1, others.round().long().clamp(0, similarity.shape[1] - 1)),
         ]
-        x = state + self.evidence(torch.cat(evidence, 1).contiguous(memory_format=torch.channels_last))
+        x = self.evidence(torch.cat(evidence, 1).contiguous(memory_format=torch.channels_last)).add_(state)
         if hints is not None:
             x = x + self.hinted(hint_evidence(hints, centre))
-        x = F.relu(self.near(F.relu(x)))
-        state = state + self.state(F.relu(x + self.far(x)))
+        x = self.near(x.relu_()).relu_()
+        state = self.state((x + self.far(x)).relu_()).add_(state)
         choice, nudge = self.head(F.relu(state)).float().split([9, 1], 1)
         return state, ((choice + self.stay).softmax(1) * candidates).sum(1, keepdim=True) + nudge / STRIDE
 
@@ -79,12 +79,14 @@ class Enlarge(nn.Module):
         super().__init__()
         self.gather = nn.Conv2d(width + detail + 9, width, 1)
         self.hinted = nn.Conv2d(2 * STRIDE**2, width, 1, bias=False)
-        self.body = nn.Sequential(nn.ReLU(), nn.Conv2d(width, 2 * width, 3, padding=1), nn.ReLU(inplace=True))
+        self.body = nn.Sequential(
+            nn.ReLU(inplace=True), nn.Conv2d(width, 2 * width, 3, padding=1), nn.ReLU(inplace=True)
+        )
         self.head = zeroed(nn.Conv2d(2 * width, 11 * STRIDE**2, 1))
         # The blend starts out bilinear.
         pixels = (torch.arange(STRIDE) + 0.5) / STRIDE - 0.5
         taps = (1 - (torch.arange(-1, 2)[:, None] - pixels).abs()).clamp(min=0.02)
-        bilinear = torch.einsum("ai,bj->abij", taps, taps).reshape(9, STRIDE**2)
+        bilinear = torch.einsum("ai,bj->abij", taps, taps).reshape(9, STRIDE**2, 1, 1)
         self.register_buffer("bilinear", bilinear.log(), persistent=False)
 
     def forward(
@@ -97,10 +99,9 @@ class Enlarge(nn.Module):
         x = self.gather(torch.cat([state, *detail, squash(relief.detach()).to(state.dtype)], 1))
         if hints is not None:
             x = x + self.hinted(hint_evidence(hints, disparity.detach()))
-        outputs = self.head(self.body(x)).movedim(1, -1).unflatten(-1, (11, STRIDE**2))
-        weights, correction, odds = outputs.split([9, 1, 1], -2)
+        outputs = self.head(self.body(x)).contiguous().unflatten(1, (11, STRIDE**2))
+        weights, correction, odds = outputs.split([9, 1, 1], 1)
         # Blending differences from the centre lets the large tensors stay in the network's own precision.
-        weights = (weights + self.bilinear.to(weights.dtype)).softmax(-2)
-        change = (weights * relief.movedim(1, -1).unsqueeze(-1).to(weights.dtype)).sum(-2) + correction[..., 0, :]
-        blended, odds = centre + change.movedim(-1, 1), odds[..., 0, :].movedim(-1, 1).float()
-        return F.pixel_shuffle(blended, STRIDE), F.pixel_shuffle(odds, STRIDE)
+        weights = (weights + self.bilinear.to(weights.dtype)).softmax(1)
+        change = (weights * relief.to(weights.dtype).contiguous().unsqueeze(2)).sum(1) + correction[:, 0]
+        return F.pixel_shuffle(centre + change, STRIDE), F.pixel_shuffle(odds[:, 0].float(), STRIDE)
