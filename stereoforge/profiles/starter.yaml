@@ -3,9 +3,10 @@ profile: starter
 papers: []
 starters:
   matcher:
-    scenes: {size: [256, 512], max_disparity: 192, layout: varied}
+    scenes: {size: [384, 640], max_disparity: 216, layout: varied, harsh: 0.3}
     shape: {width: 48, updates: 3}
     max_disparity: 192
     hinted: 0.25
-    training: {steps: 30000, batch: 12, crop: [256, 512], learning_rate: 0.0015, warmup: 0.02, weight_decay: 0.01,
+    harsh_cameras: 0.3
+    training: {steps: 40000, batch: 12, crop: [384, 640], learning_rate: 0.0015, warmup: 0.02, weight_decay: 0.01,
       checkpoint_every: 1000}

@@ -31,7 +31,7 @@ def _ceiling(stage: Stage, backdrop: NDArray) -> NDArray:
 def _bare(rng: Generator, surfaces: NDArray) -> NDArray:
     """Fewer things, in front of planes that have almost no texture."""
     planes = surfaces["kind"] == PLANE
-    fading = np.where(planes & (rng.random(len(surfaces)) < 0.8), log_uniform(rng, 0.02, 0.2, len(surfaces)), 1)
+    fading = np.where(planes & (rng.random(len(surfaces)) < 0.8), log_uniform(rng, 0.005, 0.15, len(surfaces)), 1)
     surfaces["mix"] *= fading[:, None, None]
     surfaces["grain"] *= np.sqrt(fading)
     return surfaces[planes | (rng.random(len(surfaces)) < rng.uniform(0.15, 0.8))]
@@ -51,10 +51,10 @@ def _polish(rng: Generator, surfaces: NDArray) -> None:
 def harshen(stage: Stage, surfaces: NDArray, light: Light) -> tuple[NDArray, Light]:
     """Add a random few of the hardships to a painted, lit scene."""
     rng, parts = stage.rng, [surfaces, _bushes(stage.rng, surfaces)]
-    if stage.far != SKY and stage.horizon > 0.3 * stage.camera.height and rng.random() < 0.3:
+    if stage.far != SKY and stage.horizon > 0.3 * stage.camera.height and rng.random() < 0.5:
         parts.append(_ceiling(stage, surfaces[:1]))
     surfaces = np.concatenate(parts)
-    if rng.random() < 0.45:
+    if rng.random() < 0.35:
         surfaces = _bare(rng, surfaces)
     _polish(rng, surfaces)
     if rng.random() < 0.35:

@@ -78,8 +78,7 @@ def _sensor(images: Tensor, like: Tensor) -> Tensor:
     images = torch.lerp(images, gaussian_blur(images, 1.0, 2), softness.clamp(max=1))
     noise = torch.randn_like(images)
     noise = torch.lerp(noise, 2.5 * gaussian_blur(noise, 0.8, 1), level(0, 0.8))  # demosaicing correlates it
-    amount = level(0, 1)  # the least is well under a grey level, so that a good camera's faint texture is trusted
-    return images + noise * (0.0004 + 0.003 * amount + 0.03 * amount**4) * (0.4 + images.clamp(0, 1).sqrt())
+    return images + noise * (0.002 + 0.03 * level(0, 1) ** 3) * (0.4 + images.clamp(0, 1).sqrt())
 
 
 def camera_effects(left: Tensor, right: Tensor) -> tuple[Tensor, Tensor]:
