@@ -53,6 +53,7 @@ def test_folders_skip_clutter_keep_counting_order_and_report_odd_frames(tmp_path
     ("layout", "names"),
     [
         (("{}/im0.png", "{}/im1.png", "{}/mask0nocc.png"), ["Art", "PianoL"]),
+        (("Mask{}/im0.png", "Mask{}/im1.png"), ["MaskArt", "MaskPianoL"]),
         (("training/image_2/{}.png", "training/image_3/{}.png", "training/disp_noc_0/{}.png"), ["Art", "PianoL"]),
         (("left/{}_left.png", "right/{}_right.png", "depth_left/{}_left.png"), ["Art_left", "PianoL_left"]),
         (("{}/left/7.png", "{}/right/7.png"), ["Art_left_7", "PianoL_left_7"]),

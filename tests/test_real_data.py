@@ -3,11 +3,17 @@
 import numpy as np
 import pytest
 
+from stereoforge import StereoforgeError, predict
 from stereoforge.datasets.catalogue import DATASETS, open_dataset
 from stereoforge.datasets.filtering import verdict
 from stereoforge.evaluation.metrics import regions, rmse, stereo_scores
+from stereoforge.io.images import read_map
+from stereoforge.io.models import load_model
+from stereoforge.rig.pairs import prepare_pair
 from stereoforge.sample import evenly_spaced
 from stereoforge.settings.data import Filter
+from stereoforge.settings.stereo import STARTER_MATCHER
+from stereoforge.stereo.matcher import Matcher
 from stereoforge.stereo.sgbm import sgbm
 from stereoforge.stereo.structured_light import match_speckle
 from stereoforge.upsampling.bicubic import bicubic, shrink
@@ -54,3 +60,21 @@ def test_real_kinect_speckle_is_matched(data_root):
     shift = match_speckle(sample.left[..., 0], sample.views["reference"][..., 0], range(-64, 65), 21)
     assert np.isfinite(shift).mean() > 0.5
     assert 25 < abs(np.median(shift[np.isfinite(shift)])) < 40
+
+
+@pytest.mark.parametrize("name", ["middlebury", "kitti2012", "kitti_raw", "sceneflow", "tartanair", "d3roma"])
+def test_real_pairs_pass_the_checks_and_fail_them_when_swapped(data_root, name):
+    matcher, samples = load_model(Matcher, STARTER_MATCHER), open_dataset(name, data_root)
+    assert len(samples)
+    for sample in samples:
+        prepare_pair([sample.left, sample.right], [], matcher)
+        with pytest.raises(StereoforgeError, match="swapped"):
+            prepare_pair([sample.right, sample.left], [], matcher)
+
+
+def test_kitti_raw_depth_agrees_with_the_laser(data_root, tmp_path):
+    day = data_root / "KITTI_raw/2011_09_26"
+    (name, *_) = predict(*sorted(day.glob("*/image_0[23]/data")), output=tmp_path, calib=day / "calib_cam_to_cam.txt")
+    sample = open_dataset("kitti_raw", data_root)[0]
+    laser, depth = sample.calibration.depth(sample.truth), read_map(tmp_path / f"depth/{name}.pfm")
+    assert np.median(depth[laser < 40] / laser[laser < 40]) == pytest.approx(1, abs=0.04)

@@ -44,9 +44,9 @@ def test_edges_are_anti_aliased():
     assert image[5, 49:52, 0].tolist() == [0, 51, 204]  # the card covers a quarter of column 50
 
 
-@given(st.integers(0, 10**6), st.sampled_from(["varied", "street"]))
-def test_disparities_stay_in_range(seed, layout):
-    scene = Scene.random(Scenes(size=(64, 128), max_disparity=48, layout=layout), seed)
+@given(st.integers(0, 10**6), st.sampled_from(["varied", "street"]), st.sampled_from([0, 1]))
+def test_disparities_stay_in_range(seed, layout, harsh):
+    scene = Scene.random(Scenes(size=(64, 128), max_disparity=48, layout=layout, harsh=harsh), seed)
     assert 0 < scene.view(0.0)[1].min() <= scene.view(0.0)[1].max() <= 48
     assert min(scene.view(position)[1].min() for position in (-1.0, 2.0)) > 1e-4  # every ray met something
 

@@ -55,7 +55,10 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path, write):
         "focal: 400\nbaseline: 0.12",
         "Focal length = 400\nBaseline = 120 mm\n",
         '{"fx": 4e2, "baseline_mm": 120}',
-        "f=400\nbaseline=12\nunit=cm # measured with a ruler",
+        "left: {P: [400, 0, 191.5, 0, 0, 400, 127.5, 0, 0, 0, 1, 0]}\n"
+        "right: {P: [400, 0, 191.5, -48, 0, 400, 127.5, 0, 0, 0, 1, 0]}",
+        "height: 256\nwidth: 384\nK: [1]\nP: [400, 0, 191.5, -48, 0, 400, 127.5, 0, 0, 0, 1, 0]\n---\n",
+        "f=400px\nbaseline=12\nunit=cm # measured with a ruler",
         "cam0=[400 0 191.5; 0 400 127.5; 0 0 1]\ncam1=[400 0 191.5; 0 400 127.5; 0 0 1]\ndoffs=0\nbaseline=120\n",
         "P0: 400 0 191.5 0 0 400 127.5 0 0 0 1 0\nP1: 400 0 191.5 -99 0 400 127.5 0 0 0 1 0\n"
         "P2: 400 0 191.5 10 0 400 127.5 0.1 0 0 1 0.002\nP3: 400 0 191.5 -38 0 400 127.5 1 0 0 1 0.003\n",
@@ -99,6 +102,7 @@ def test_a_translation_in_millimetres_is_never_taken_for_metres(tmp_path):
         ("focal: 400\nbaseline: 120", "no unit"),
         ("focal: 400\nfocal: 500\nbaseline: 0.1", "duplicate"),
         ("K1: [400, 0, 190, 0, 400, 120, 0, 0, 1]\nK2: [400, 0, 190, 0, 400, 120, 0, 0, 1]", "no 'd1'"),
+        ("cam0=[400 0 191.5; 0 400 127.5; 0 0 1]\ndoffs=0\nbaseline=0.12", "unit is probably wrong"),
         ("cam0: {camera_model: omni}\ncam1: {camera_model: omni}", "lens model 'omni'"),
     ],
 )
@@ -111,6 +115,13 @@ def test_a_broken_calibration_is_named(tmp_path, text, message):
 def test_a_calibration_with_the_right_camera_first_is_swapped(tmp_path):
     with pytest.raises(StereoforgeError, match="swapped"):
         read_rigs(rigs.opencv(tmp_path, rigs.cameras(), scale=-1))
+
+
+def test_a_folder_of_different_calibrations_is_not_merged(tmp_path):
+    for focal in (400, 500):
+        (tmp_path / f"{focal}.txt").write_text(f"focal: {focal}\nbaseline: 0.1")
+    with pytest.raises(StereoforgeError, match="another 'focal'"):
+        read_rigs(tmp_path)
 
 
 def test_one_camera_info_file_is_not_enough(tmp_path):

@@ -65,6 +65,14 @@ def test_mismatched_weights_and_foreign_files_are_refused(tmp_path):
         load_model(Matcher, tmp_path / "pickle.pt")
 
 
+def test_weights_that_are_not_finite_are_refused(tmp_path):
+    model = Matcher(MatcherShape(width=16, updates=1))
+    model.sharpness.data.fill_(torch.nan)
+    save_model(model, tmp_path / "model.safetensors", origin={})
+    with pytest.raises(StereoforgeError, match="not finite"):
+        load_model(Matcher, tmp_path)
+
+
 def test_newer_formats_are_refused(tmp_path, scenes, monkeypatch):
     with monkeypatch.context() as newer:
         newer.setattr(models, "FORMAT_VERSION", 2)

@@ -1,12 +1,18 @@
+from types import SimpleNamespace
+
+import numpy as np
 import pytest
 import torch
 from torch import nn
 
 from stereoforge.errors import StereoforgeError
 from stereoforge.layers import conv
+from stereoforge.sample import Sample
 from stereoforge.settings.base import Training
-from stereoforge.tensors import best_device
+from stereoforge.tensors import as_tensor, best_device
+from stereoforge.training.augment import grey
 from stereoforge.training.batches import Batches
+from stereoforge.training.harsh import compress
 from stereoforge.training.loop import train
 from stereoforge.training.schedule import learning_rate
 
@@ -70,3 +76,26 @@ def test_a_sample_smaller_than_the_crop_is_enlarged_with_its_disparity(scenes):
 def test_the_schedule_warms_up_and_decays():
     training = Training(steps=10, batch=1, crop=(64, 64), learning_rate=1, warmup=0.2)
     assert [learning_rate(training, step) for step in (0, 1, 2, 6, 9)] == [0.5, 1, 1, 0.5, 0.125]
+
+
+def test_a_timed_run_ends_with_its_time_and_stays_finished(tmp_path, scenes, monkeypatch):
+    model, endless = Denoiser(), BUDGET.model_copy(update={"steps": 10**6})
+    monkeypatch.setattr("stereoforge.training.schedule.time", SimpleNamespace(monotonic=lambda: model.calls))
+    for _ in range(2):
+        history = train(model, scenes, endless, seed=0, checkpoint=tmp_path / "checkpoint.pt", seconds=6)
+        assert history[-1]["step"] == model.calls == 6
+
+
+def test_a_zoomed_crop_scales_its_disparity_with_its_content():
+    ramp = np.broadcast_to(np.arange(250, dtype=np.uint8)[:, None], (200, 250, 3))
+    sample = Sample("ramp", {"left": ramp}, np.full((200, 250), 10, np.float32))
+    batches = Batches([sample], Training(steps=9, batch=1, crop=(64, 128), learning_rate=1, zoom=0.5), 0)
+    zooms = [batches[step]["disparity"].mean().item() / 10 for step in range(9)]
+    assert zooms == pytest.approx([127 / np.ptp(batches[step]["left"].numpy()) for step in range(9)], rel=0.02)
+    assert min(zooms) < 0.9 and max(zooms) > 1.1
+
+
+def test_compression_is_off_at_zero_and_grows_with_its_step(scenes):
+    images = as_tensor(scenes[0].left).repeat(3, 1, 1, 1)
+    changes = grey(compress(images, torch.tensor([0, 0.005, 0.05]).view(3, 1, 1, 1)) - images).abs().mean((1, 2, 3))
+    assert 0 == changes[0] < changes[1] < changes[2] / 2 < 0.02

@@ -19,7 +19,7 @@ VIEWS = {"left": "right", "l": "r", "lcam": "rcam", "cam0": "cam1", "im0": "im1"
     "image_02": "image_03",
     "colored_0": "colored_1",
 }
-NOT_A_VIEW = re.compile(r"disp|depth|mask|occlu", re.IGNORECASE)
+NOT_A_VIEW = re.compile(r"disp|depth|mask|occlu|preview|confidence", re.IGNORECASE)
 
 
 def _words(words: Iterable[str]) -> re.Pattern[str]:
@@ -81,7 +81,7 @@ def pair_up(lefts: list[Path], rights: list[Path]) -> tuple[list[tuple[Path, Pat
 def pairs_within(folder: Path) -> tuple[list[tuple[Path, Path]], list[Path]]:
     """The pairs anywhere in a folder, such as a dataset, whose paths tell left from right; and the orphans."""
     paths = {path.relative_to(folder).as_posix(): path for path in listing(folder, pattern="**/*")}
-    paths = {name: path for name, path in paths.items() if not NOT_A_VIEW.search(name)}
+    paths = {name: path for name, path in paths.items() if not (NOT_A_VIEW.search(name) and identifier(path.stem))}
     by_lower_case = {name.lower(): path for name, path in paths.items()}
     partners = {
         path: next(filter(None, map(by_lower_case.get, _partner_names(name))), None) for name, path in paths.items()

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
 
 import torch
+from pydantic import ValidationError
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import nn
@@ -49,7 +50,7 @@ def read_header(path: Path) -> dict[str, Any]:
     try:
         with safe_open(path, "pt") as file:
             header = json.loads((file.metadata() or {})["stereoforge"])
-    except (OSError, SafetensorError, KeyError) as error:
+    except (OSError, SafetensorError, KeyError, ValueError) as error:
         raise StereoforgeError(
             f"{path} is not a Stereoforge model file ({error}). Name a model.safetensors."
         ) from error
@@ -64,10 +65,12 @@ def load_model(kind: type[Model], path: Path, device: torch.device | None = None
     header = read_header(path)
     if header["kind"] != kind.__name__:
         raise StereoforgeError(f"{path} holds a {header['kind']}, but a {kind.__name__} is needed here.")
-    model = kind(get_type_hints(kind.__init__)["settings"].model_validate(header["settings"]))
     with safe_open(path, "pt") as file:
         try:
+            model = kind(get_type_hints(kind.__init__)["settings"].model_validate(header["settings"]))
             model.load_state_dict({name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
-        except RuntimeError as error:
+        except (RuntimeError, ValidationError) as error:
             raise StereoforgeError(f"The weights in {path} do not fit its configuration: {error}") from error
+    if not all(weights.detach().sum().isfinite() for weights in model.parameters()):
+        raise StereoforgeError(f"Some weights in {path} are not finite. Restore the file, or train the model again.")
     return model.to(device or best_device()).eval()

@@ -40,15 +40,16 @@ def hint_files(path: Path | None, frames: int) -> tuple[list[Path], Callable[[st
     return files, find
 
 
-def read_hints(path: Path, pair: Pair, matcher: Matcher) -> tuple[Map, str]:
+def read_hints(given: Path | str | Map, pair: Pair, matcher: Matcher) -> tuple[Map, str]:
     """The hints as disparity, and the unit that they were in. Only a unit that the pair itself bears out is taken."""
     if pair.seen is not None:
         raise StereoforgeError("Hints need rectified images. Rectify the pair first, and align the hints with it.")
-    values, (height, width) = read_map(path), pair.left.shape[:2]
+    values, path = (given, "the array") if isinstance(given, np.ndarray) else (read_map(Path(given)), given)
+    height, width = pair.left.shape[:2]
     if values.shape != (height, width):
         shape = "×".join(map(str, values.shape[::-1]))
         raise StereoforgeError(f"The hints in {path} are {shape}. They need the left view's size, {width}×{height}.")
-    values[values <= 0] = np.inf
+    values = np.where(values > 0, values, np.inf).astype(np.float32)
     readings = {unit: values * np.float32(scale) for unit, scale in DISPARITY_UNITS.items()}
     if pair.calibration:
         readings |= {unit: pair.calibration.disparity(values * np.float32(by)) for unit, by in DEPTH_UNITS.items()}

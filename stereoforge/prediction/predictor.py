@@ -76,23 +76,30 @@ class Predictor:
         fold_norms(self.network)
 
     def __call__(
-        self, left: Image, right: Image | None = None, *, hints: Path | None = None, rigs: Sequence[Rig] = ()
+        self,
+        left: Image,
+        right: Image | None = None,
+        *,
+        hints: Path | str | Map | None = None,
+        rigs: Sequence[Rig] = (),
     ) -> Prediction:
         """`rigs` serve if the predictor was given none."""
         rigs = self.rigs or list(rigs)
         if isinstance(self.network, MonoDepth):
-            if right is not None or hints:
+            if right is not None or hints is not None:
                 raise StereoforgeError("This model is monocular: give it the left view alone, and no hints.")
             return self._from_one(self.network, _as_rgb(left), rigs)
         if right is None:
             raise StereoforgeError("This model is a stereo matcher, so it needs the right view too.")
         return self._from_two(self.network, [_as_rgb(left), _as_rgb(right)], rigs, hints)
 
-    def _from_two(self, matcher: Matcher, views: list[Image], rigs: list[Rig], hints: Path | None) -> Prediction:
+    def _from_two(
+        self, matcher: Matcher, views: list[Image], rigs: list[Rig], hints: Path | str | Map | None
+    ) -> Prediction:
         pair = prepare_pair(views, rigs, matcher, check=self.check)
         if self.max_disparity and (highest := pair.survey.span[1]) > self.max_disparity:
             log.warning("Disparities reach %.0f px, so --max-disparity %d cuts some off.", highest, self.max_disparity)
-        sparse, unit = read_hints(hints, pair, matcher) if hints else (None, None)
+        sparse, unit = (None, None) if hints is None else read_hints(hints, pair, matcher)
         found = estimate(matcher, pair.left, pair.right, self.max_disparity, sparse, pair.survey.span)
         facts = {
             "method": "coarse to fine, " + ("whole" if found.tiles == 1 else f"in {found.tiles} tiles"),

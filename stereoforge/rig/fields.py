@@ -73,7 +73,7 @@ class Fields:
         allowed = [counts] if isinstance(counts, int) else counts
         if not (name := self.find(*names)):
             raise StereoforgeError(f"{self.source} has no '{names[0]}', which its kind of calibration needs. Add it.")
-        words = re.findall(r"[^\s,;\[\]]+", self.text(name))
+        words = re.findall(r"[^\s,;\[\]]+", self.text(name).removesuffix("px"))
         try:
             numbers = np.array(words, float)
         except ValueError:

@@ -4,19 +4,23 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from stereoforge.errors import StereoforgeError
 from stereoforge.footage.frames import Frame
 from stereoforge.footage.names import EITHER, listing
 from stereoforge.geometry.calibration import Calibration
+from stereoforge.paths import Paths, as_paths
 from stereoforge.rig.benchmarks import kitti, middlebury
 from stereoforge.rig.fields import Fields
 from stereoforge.rig.lengths import UNITS, metres
 from stereoforge.rig.rig import Rig
-from stereoforge.rig.toolboxes import is_camera_info, is_opencv, kalibr, opencv, ros
+from stereoforge.rig.toolboxes import by_side, is_camera_info, is_opencv, kalibr, opencv, ros
 
 SUFFIXES = {".yaml", ".yml", ".xml", ".json", ".txt", ".npz"}
 FOCAL = ("focal", "focallength", "focalpx", "focallengthpx", "fx", "f")
+SHORTEST_FOCAL = 50
+BASELINES = (0.001, 10.0)
 
 
 def _by_hand(fields: Fields, baseline: float) -> Rig:
@@ -39,19 +43,27 @@ def _read_files(paths: Sequence[Path]) -> list[Fields]:
     return read
 
 
+def _merged(files: list[Fields]) -> Fields:
+    """One calibration that is spread over files, or over `left` and `right` sections."""
+    values: dict[str, Any] = {}
+    for each in files:
+        if clash := next((name for name, value in each.values.items() if values.get(name, value) != value), None):
+            raise StereoforgeError(
+                f"{each.source} gives another '{clash}' than the files before it. Name one calibration."
+            )
+        values |= each.values
+    source = " and ".join(each.source for each in files)
+    sides = {side: Fields.of(source, values[side]) for side in ("left", "right") if isinstance(values.get(side), dict)}
+    return Fields(source, values | by_side(sides))
+
+
 def _interpret(files: list[Fields], baseline: float | None, left: Path) -> list[Rig]:
-    """`baseline`, in metres, replaces the files' own."""
-    merged = {name: value for each in files for name, value in each.values.items()}
-    fields, cameras = Fields(" and ".join(each.source for each in files), merged), list(filter(is_camera_info, files))
-    if len(cameras) == 2:
+    """`baseline`, in metres, stands in for one of unknown unit."""
+    if cameras := list(filter(is_camera_info, files)):
         return ros(cameras)
-    if cameras:
-        raise StereoforgeError(
-            f"{fields.source} should describe two cameras, but ROS keeps one to a file. "
-            "Give both: --calib left.yaml --calib right.yaml."
-        )
+    fields = _merged(files)
     if fields.find("cam0"):
-        return kalibr(fields) if isinstance(merged["cam0"], dict) else [middlebury(fields)]
+        return kalibr(fields) if isinstance(fields.values["cam0"], dict) else [middlebury(fields)]
     if fields.find("prect02", "p0"):
         return kitti(fields, grey=bool({"image_0", "image_00"} & set(left.absolute().parts)))
 
@@ -75,9 +87,10 @@ def _with_baseline(rigs: list[Rig], baseline: float) -> list[Rig]:
 
 
 def read_rigs(
-    paths: Sequence[Path] = (), focal: float | None = None, baseline: str | float | None = None, left: Path = Path()
+    calib: Paths = (), focal: float | None = None, baseline: str | float | None = None, left: Path = Path()
 ) -> list[Rig]:
     """Every reading of a calibration; none without one. The `left` images' path tells KITTI's cameras apart."""
+    paths = as_paths(calib)
     if paths and focal is not None:
         raise StereoforgeError("Give either --calib or --focal, not both.")
     if not paths and (focal is None) != (baseline is None):
@@ -87,14 +100,17 @@ def read_rigs(
     length = None if baseline is None else metres(baseline, "--baseline")
     files = _read_files(paths) if paths else [Fields("--focal", {"focal": focal})]
     rigs = _interpret(files, length, left)
-    rigs = _with_baseline(rigs, length) if length else rigs
-    camera = rigs[0].rectified
-    if min(camera.fx, camera.fy) < 50 or camera.baseline <= 0:
+    camera, source = rigs[0].rectified, files[0].source
+    if (focal := min(camera.fx, camera.fy)) < SHORTEST_FOCAL:
         raise StereoforgeError(
-            f"{files[0].source} gives a focal length of {camera.fx:g} and a baseline of {camera.baseline:g} m. The "
-            "baseline must be positive, and the focal length in pixels: millimetres × image width ÷ sensor width."
+            f"{source} gives a focal length of {focal:g}. Give it in pixels: millimetres × image width ÷ sensor width."
         )
-    return rigs
+    if not length and not BASELINES[0] <= camera.baseline <= BASELINES[1]:
+        raise StereoforgeError(
+            f"By its format, {source} puts the cameras {camera.baseline:g} m apart, so its unit is probably wrong. "
+            "Give the true distance, as in --baseline 120mm."
+        )
+    return _with_baseline(rigs, length) if length else rigs
 
 
 def frame_rigs(frame: Frame) -> list[Rig]:

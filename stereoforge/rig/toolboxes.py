@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import cv2
 import numpy as np
@@ -65,7 +66,7 @@ def opencv(fields: Fields) -> list[Rig]:
         for fisheye in [_is_fisheye(model, source)] if model else [False, True] if either else [False]:
             choices.append([_lens(*each, fisheye, source) for each in zip(matrices, distortions, strict=True)])
 
-    if fields.find(*_names(PROJECTION, 0)):
+    if fields.find(*_names(PROJECTION, 0)) and (not choices or fields.find(*_names(RECTIFICATION, 0))):
         rectified = from_projections([fields.matrix(3, 4, *_names(PROJECTION, side)) for side in (0, 1)], source)
         if not choices:
             return [Rig(rectified, size)]
@@ -86,11 +87,25 @@ def opencv(fields: Fields) -> list[Rig]:
     return [from_extrinsics(left, right, rotation, translation, length, size) for left, right in choices]
 
 
+def by_side(cameras: dict[str, Fields]) -> dict[str, Any]:
+    """The left camera's `k` as `leftk`, and so on."""
+    return {side + name: value for side, fields in cameras.items() for name, value in fields.values.items()}
+
+
 def ros(files: list[Fields]) -> list[Rig]:
-    """Two camera_info files. The right one is told by the baseline in its projection."""
-    left, right = sorted(files, key=lambda fields: bool(fields.matrix(3, 4, *PROJECTION)[:2, 3].any()))
-    source, sides = f"{left.source} and {right.source}", {"left": left, "right": right}
-    return opencv(Fields(source, {side + name: value for side in sides for name, value in sides[side].values.items()}))
+    """camera_info files. The right one is told by the baseline in its projection, and suffices for rectified images."""
+    source = " and ".join(each.source for each in files)
+    lefts = [each for each in files if not each.matrix(3, 4, *PROJECTION)[:2, 3].any()]
+    rights = [each for each in files if each not in lefts]
+    if len(rights) != 1 or len(lefts) > 1:
+        raise StereoforgeError(
+            f"{source} should describe a left and a right camera that were calibrated together. "
+            "Give both: --calib left.yaml --calib right.yaml."
+        )
+    if lefts:
+        return opencv(Fields(source, by_side({"left": lefts[0], "right": rights[0]})))
+    projection = rights[0].matrix(3, 4, *PROJECTION)
+    return [Rig(from_projections([projection * [1, 1, 1, 0], projection], source), rights[0].size)]
 
 
 def kalibr(fields: Fields) -> list[Rig]:
