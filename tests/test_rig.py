@@ -52,7 +52,7 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path, write):
 @pytest.mark.parametrize(
     "text",
     [
-        "focal: 400\nbaseline: 0.12",
+        "focal:\u00a0400\nbaseline:\t0.12",
         "Focal length = 400\nBaseline = 120 mm\n",
         '{"fx": 4e2, "baseline_mm": 120}',
         "left: {P: [400, 0, 191.5, 0, 0, 400, 127.5, 0, 0, 0, 1, 0]}\n"

@@ -28,7 +28,7 @@ Left = Annotated[
         metavar="LEFT", help="The left view: a picture, folder or video. Alone: side-by-side footage or a dataset."
     ),
 ]
-Right = Annotated[Path | None, typer.Argument(metavar="[RIGHT]", help="The right view, of the same kind.")]
+Right = Annotated[Path | None, typer.Argument(metavar="RIGHT", help="The right view, of the same kind.")]
 Folder = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where the results go.")]
 Model = Annotated[Path | None, typer.Option(metavar="M", help="A model file or its folder; else the starter matcher.")]
 Calib = Annotated[
@@ -109,7 +109,7 @@ def adapt(
 def export(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE.onnx", help="The file to write.")],
     model: Annotated[
-        Path | None, typer.Argument(metavar="[MODEL]", help="A model file or its folder; else the starter matcher.")
+        Path | None, typer.Argument(metavar="MODEL", help="A model file or its folder; else the starter matcher.")
     ] = None,
     max_disparity: Annotated[int, typer.Option(min=1, metavar="N", help="The range that the graph searches.")] = 192,
 ) -> None:

@@ -27,7 +27,7 @@ def _parse(path: Path) -> Any:
             return {name: array.tolist() for name, array in arrays.items()}
     if path.stat().st_size > MAX_BYTES:
         raise StereoforgeError(f"{path} is over {MAX_BYTES // 2**20} MB, so it is not a calibration file.")
-    text = path.read_text("utf-8-sig", errors="replace").expandtabs(1)
+    text = re.sub(r"[^\S\n]", " ", path.read_text("utf-8-sig", errors="replace"))  # YAML knows only plain spaces
     if "\0" in text:
         raise StereoforgeError(f"{path} is not UTF-8 text. Name a calibration file, and save it as UTF-8.")
     if text.lstrip().startswith("<"):

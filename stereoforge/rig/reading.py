@@ -11,6 +11,7 @@ from stereoforge.footage.frames import Frame
 from stereoforge.footage.names import EITHER, listing
 from stereoforge.geometry.calibration import Calibration
 from stereoforge.paths import Paths, as_paths
+from stereoforge.progress import log
 from stereoforge.rig.benchmarks import kitti, middlebury
 from stereoforge.rig.fields import Fields
 from stereoforge.rig.lengths import UNITS, metres
@@ -24,6 +25,9 @@ BASELINES = (0.001, 10.0)
 
 
 def _by_hand(fields: Fields, baseline: float) -> Rig:
+    known = {*FOCAL, "fy", "cx", "cy", "doffs", "unit", "units", "width", "height", "imagewidth", "imageheight"}
+    if unused := [name for name in fields.values if name not in known and not name.startswith("baseline")]:
+        log.warning("These fields of %s do not enter the depth: %s.", fields.source, ", ".join(unused))
     fx = fields.number(*FOCAL)
     cx, cy = (fields.number(name) if fields.find("cx", "cy") else math.nan for name in ("cx", "cy"))
     fy, doffs = fields.number("fy", default=fx), fields.number("doffs", default=0.0)
