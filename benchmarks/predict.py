@@ -54,8 +54,8 @@ with TemporaryDirectory() as temporary:
             for sample in chosen:
                 cv2.imwrite(str(folder / side / f"{sample.name}.png"), sample.views[side][..., ::-1])
         ours = partial(predict, folder / "left", folder / "right", output=folder / "out")
-        contenders = {"sgbm": partial(classical, folder), "192": partial(ours, max_disparity=192), "found range": ours}
-        compare(title, len(chosen), contenders)
+        fixed = partial(ours, max_disparity=192)
+        compare(title, len(chosen), {"sgbm": partial(classical, folder), "192": fixed, "found range": ours})
         shutil.rmtree(folder)
 
     views, loaded = (samples[0].left, samples[0].right), Predictor(max_disparity=192)

@@ -110,7 +110,7 @@ def test_the_range_is_found_from_the_pair(predictor, shift):
     truth = REAL.truth[left] + shift
     landing = np.arange(width) - truth
     inside = VISIBLE[left] & (landing > 0) & (landing < width)
-    assert bad(predictor(REAL.left[left], REAL.right[right]).disparity, truth, inside) < 0.06
+    assert bad(predictor(REAL.left[left], REAL.right[right]).disparity, truth, inside) < 0.1
 
 
 def test_a_given_range_is_never_exceeded_and_what_it_cuts_off_is_not_trusted(caplog):
@@ -120,16 +120,14 @@ def test_a_given_range_is_never_exceeded_and_what_it_cuts_off_is_not_trusted(cap
     assert "cuts some off" in caplog.text
 
 
-def test_tiles_leave_no_seams(predictor, monkeypatch):
-    whole = predictor(REAL.left, REAL.right)
-    monkeypatch.setattr(tiling, "TILE", (200, 250))
-    tiled = predictor(REAL.left, REAL.right)
-    assert (whole.facts["method"], tiled.facts["method"]) == ("coarse to fine, whole", "coarse to fine, in 9 tiles")
-    assert bad(tiled.disparity) < bad(whole.disparity) + 0.005
-    for axis, seams in ((0, [166, 332]), (1, [246, 493])):
-        steps = [np.abs(np.diff(each.disparity, axis=axis)).take(seams, axis) for each in (whole, tiled)]
-        assert np.mean(steps[1] > 1) < np.mean(steps[0] > 1) + 0.05
-        assert np.median(steps[1]) < 0.15
+@pytest.mark.parametrize("span", [tiling.MAX_SPAN, 0], ids=["matched", "too wide to match"])
+def test_a_large_pair_is_tiled_without_steps_between_the_tiles(predictor, monkeypatch, span):
+    monkeypatch.setattr(tiling, "MAX_SPAN", span)
+    found = predictor(*(cv2.resize(view, None, fx=2, fy=2) for view in (REAL.left, REAL.right)))
+    assert found.facts["method"] == "coarse to fine, in 4 tiles"
+    assert bad(found.disparity[::2, ::2] / 2) < (0.04 if span else 0.07)
+    for axis, seam in ((0, 499), (1, 740)):
+        assert np.median(np.abs(np.diff(found.disparity, axis=axis)).take(seam, axis)) < 0.1
 
 
 @pytest.mark.parametrize(

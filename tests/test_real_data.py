@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+from rigs import save_pair
 
-from stereoforge import StereoforgeError, predict
+from stereoforge import Predictor, StereoforgeError, adapt, predict
 from stereoforge.datasets.catalogue import DATASETS, open_dataset
 from stereoforge.datasets.filtering import verdict
 from stereoforge.evaluation.metrics import regions, rmse, stereo_scores
@@ -78,3 +79,17 @@ def test_kitti_raw_depth_agrees_with_the_laser(data_root, tmp_path):
     sample = open_dataset("kitti_raw", data_root)[0]
     laser, depth = sample.calibration.depth(sample.truth), read_map(tmp_path / f"depth/{name}.pfm")
     assert np.median(depth[laser < 40] / laser[laser < 40]) == pytest.approx(1, abs=0.04)
+
+
+def test_adapting_to_kitti_lowers_the_error_on_other_pairs(data_root, tmp_path):
+    samples = list(open_dataset("kitti2012", data_root))
+    for sample in samples[::2]:
+        left, right = save_pair(tmp_path, sample, f"{sample.name}.png")
+    adapt(left.parent, right.parent, output=tmp_path, steps=150)
+    before, after = (
+        np.mean(
+            [stereo_scores(run(s.left, s.right).disparity, s.truth, regions(s))["noc_bad_2"] for s in samples[1::2]]
+        )
+        for run in (Predictor(), Predictor(tmp_path))
+    )
+    assert after < 0.9 * before
