@@ -14,7 +14,7 @@ from stereoforge.datasets.middlebury import motorcycle
 from stereoforge.evaluation.metrics import regions
 from stereoforge.io.images import read_image, read_map
 from stereoforge.io.writers import VERTEX, write_map
-from stereoforge.stereo import estimate as tiling
+from stereoforge.stereo import estimate
 
 REAL, SCENE = motorcycle(), rendered()
 VISIBLE = regions(REAL)["noc"]
@@ -113,6 +113,13 @@ def test_the_range_is_found_from_the_pair(predictor, shift):
     assert bad(predictor(REAL.left[left], REAL.right[right]).disparity, truth, inside) < 0.1
 
 
+def test_a_thin_near_thing_is_within_the_range_that_is_found(predictor):
+    far = rendered(size=(256, 1280), max_disparity=24)
+    left, right, patch = far.left.copy(), far.right.copy(), REAL.left[180:220, 380:392]
+    left[100:140, 700:712], right[100:140, 530:542] = patch, patch
+    assert predictor(left, right).facts["searched"][1] >= 170
+
+
 def test_a_given_range_is_never_exceeded_and_what_it_cuts_off_is_not_trusted(caplog):
     found = Predictor(max_disparity=40)(REAL.left, REAL.right)
     assert found.disparity.max() == 40
@@ -120,9 +127,9 @@ def test_a_given_range_is_never_exceeded_and_what_it_cuts_off_is_not_trusted(cap
     assert "cuts some off" in caplog.text
 
 
-@pytest.mark.parametrize("span", [tiling.MAX_SPAN, 0], ids=["matched", "too wide to match"])
+@pytest.mark.parametrize("span", [estimate.MAX_SPAN, 0], ids=["matched", "too wide to match"])
 def test_a_large_pair_is_tiled_without_steps_between_the_tiles(predictor, monkeypatch, span):
-    monkeypatch.setattr(tiling, "MAX_SPAN", span)
+    monkeypatch.setattr(estimate, "MAX_SPAN", span)
     found = predictor(*(cv2.resize(view, None, fx=2, fy=2) for view in (REAL.left, REAL.right)))
     assert found.facts["method"] == "coarse to fine, in 4 tiles"
     assert bad(found.disparity[::2, ::2] / 2) < (0.04 if span else 0.07)

@@ -39,8 +39,8 @@ UNLIMITED = 10**7  # steps, when time is the budget
 def _frame_limit(minutes: float | None, steps: int | None) -> int:
     if minutes is not None and steps is not None:
         raise StereoforgeError("Give either --minutes or --steps, not both.")
-    if not 0 < (budget := steps if minutes is None else minutes) < math.inf:  # type: ignore[operator]
-        raise StereoforgeError(f"The budget is {budget}, but --minutes and --steps must be above zero.")
+    if not 0 < (minutes or steps or 0) < math.inf:
+        raise StereoforgeError("--minutes or --steps must be a number above zero.")
     frames = FRAMES_PER_MINUTE * minutes if minutes else (steps or 0) / STEPS_PER_FRAME
     return min(max(round(frames), FEWEST_FRAMES), MOST_FRAMES)
 
@@ -65,17 +65,13 @@ def adapt(
     """`stereoforge adapt`. Called again after an interruption, it carries on."""
     started, left, output = time.monotonic(), Path(left), Path(output)
     minutes = DEFAULT_MINUTES if minutes is None and steps is None else minutes
-    limit, start, calibrations = (
-        _frame_limit(minutes, steps),
-        model_file(Path(model or STARTER_MATCHER)),
-        as_paths(calib),
-    )
+    limit, calibrations = _frame_limit(minutes, steps), as_paths(calib)
+    start = model_file(Path(model or STARTER_MATCHER))
     # Training needs no metric scale, so the baseline's unit never has to be settled.
     rigs = read_rigs(calibrations, baseline="1m" if calibrations else None, left=left)
     footage, given = open_footage(left, Path(right) if right else None), load_network(start)
-    protect_inputs(
-        [*footage.files, *calibrations, start], [output / name for name in (MODEL_FILE, REPORT_FILE, SCRATCH)]
-    )
+    written = [output / name for name in (MODEL_FILE, REPORT_FILE, SCRATCH)]
+    protect_inputs([*footage.files, *calibrations, start], written)
     teacher = given if isinstance(given, Matcher) else load_model(Matcher, STARTER_MATCHER)
     data, parent = listing_digest(file.resolve() for file in footage.files), content_digest(start)
 
@@ -86,11 +82,8 @@ def adapt(
             skipped = Gatherer(teacher, rigs, max_disparity, check).gather(footage, limit, scratch)
             with replacing(notes) as partial:
                 partial.write_text(json.dumps({"skipped": skipped, "seconds": time.monotonic() - started}), "utf-8")
-        gathered, samples, held = (
-            json.loads(notes.read_text("utf-8")),
-            Shards(scratch / "train"),
-            Shards(scratch / "held"),
-        )
+        gathered = json.loads(notes.read_text("utf-8"))
+        samples, held = Shards(scratch / "train"), Shards(scratch / "held")
 
         torch.manual_seed(0)
         from_scratch = mono and not isinstance(given, MonoDepth)
@@ -109,10 +102,8 @@ def adapt(
         )
         after = [judge(student, sample) for sample in held]
 
-        done = int(history[-1]["step"])
-        outcome = Adaptation(
-            _mean(before), _mean(after), done, len(samples) // 2, len(held), from_scratch, gathered["skipped"]
-        )
+        done, frames = int(history[-1]["step"]), len(samples) // 2  # each frame is there mirrored too
+        outcome = Adaptation(_mean(before), _mean(after), done, frames, len(held), from_scratch, gathered["skipped"])
         origin = {"command": "adapt", "start": parent, "data": data, "steps": done if outcome.improved else 0}
         save_model(student if outcome.improved else original, output / MODEL_FILE, origin=origin)
         write_report(output / REPORT_FILE, outcome, held, before, after)

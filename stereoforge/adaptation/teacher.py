@@ -7,8 +7,9 @@ import numpy as np
 
 from stereoforge.geometry import masks
 from stereoforge.sample import Mask, Sample
-from stereoforge.stereo.estimate import Estimate, estimate
+from stereoforge.stereo.estimate import estimate
 from stereoforge.stereo.matcher import Matcher
+from stereoforge.stereo.tiling import Estimate
 from stereoforge.tensors import as_map, as_tensor
 
 SURE = 0.5

@@ -1,7 +1,7 @@
 """Running a model over footage."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
 from stereoforge.errors import StereoforgeError
@@ -14,7 +14,7 @@ from stereoforge.prediction.predictor import Predictor
 from stereoforge.prediction.results import KINDS, Results
 from stereoforge.progress import log, track
 from stereoforge.rig.reading import frame_rigs, read_rigs
-from stereoforge.stereo.estimate import TILE
+from stereoforge.stereo.tiling import TILE
 from stereoforge.tensors import concurrently
 
 
@@ -58,7 +58,8 @@ def predict(
 
     def outcomes(frames: Iterator[Frame]) -> Iterator[tuple[Frame, tuple[float, float] | StereoforgeError]]:
         yield from map(process, islice(frames, 1))
-        small = footage.count > 2 and pixels <= 2 * TILE[0] * TILE[1]  # several large frames would need too much memory
+        # Several large frames at once would need too much memory.
+        small = footage.count > 2 and 0 < pixels <= 2 * TILE[0] * TILE[1]
         yield from concurrently(process, frames) if small else map(process, frames)
 
     for frame, outcome in track(outcomes(footage.frames(None)), "predicting", footage.count):
@@ -70,7 +71,7 @@ def predict(
             ranges[frame.name] = outcome
     if ranges:
         results.write_previews(ranges)
-    _raise_for(list(chain(footage.problems, failures)), len(ranges), output)
+    _raise_for(footage.problems + failures, len(ranges), output)
     return list(ranges)
 
 

@@ -1,10 +1,7 @@
 """Matching a pair of any size and any disparity range: coarse to fine, and in tiles where it is large."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import pairwise, product
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -12,35 +9,18 @@ import numpy as np
 from stereoforge.geometry.resize import resize_image, resize_nearest
 from stereoforge.sample import Image, Map
 from stereoforge.stereo.matcher import MULTIPLE, Matcher
-from stereoforge.stereo.refinement import STRIDE
+from stereoforge.stereo.tiling import Bounds, Estimate, Tile, plan_tiles, searched_range
 
 OVERVIEW_PIXELS = 35_000
 OVERVIEW_RANGE = 0.75  # of the width
 LEVEL_RATIO, SMALLEST_LEVEL = 3, 70_000
-TILE = (800, 1408)  # with MARGIN and MAX_SPAN, this bounds the matcher's memory
+USUAL_RANGE = 0.15  # of the width, searched in any case: a thumbnail misses thin things that are near
 MARGIN = 64
-AMPLE_SPAN, MAX_SPAN = 256, 704  # a tile searches at least the first, if the scene has that much
-PLAUSIBLE = 0.15  # the confidence from which a coarse disparity widens the range
+MAX_SPAN = 704  # with the tiles' size, this bounds the matcher's memory
 PATCH = 15
 DOUBTFUL, SURER = 0.5, 0.1  # a coarser level overrules a doubtful pixel if it is surer by this much
 
-Tile: TypeAlias = tuple[slice, slice]
 Views: TypeAlias = tuple[Image, Image, Map | None]  # left, right and hints
-
-
-@dataclass(frozen=True)
-class Estimate:
-    disparity: Map
-    confidence: Map  # from 0 to 1: the chance that the disparity is within a pixel
-    trust: Map  # the same, in pixels of the level that gave the disparity
-    searched: tuple[int, int]
-    tiles: int = 1
-
-
-class Bounds(NamedTuple):
-    lowest: float
-    seen: float  # a disparity that is known to occur
-    limit: float
 
 
 def _shrunk(left: Image, right: Image, hints: Map | None, height: int, width: int) -> Views:
@@ -52,11 +32,8 @@ def _shrunk(left: Image, right: Image, hints: Map | None, height: int, width: in
 
 def _columns(image: Image, start: int, stop: int) -> Image:
     """Past either edge, its column repeats."""
-    return (
-        image[:, start:stop]
-        if start >= 0 and stop <= image.shape[1]
-        else image.take(range(start, stop), 1, mode="clip")
-    )
+    inside = start >= 0 and stop <= image.shape[1]
+    return image[:, start:stop] if inside else image.take(range(start, stop), 1, mode="clip")
 
 
 def _match(
@@ -78,35 +55,6 @@ def overview(matcher: Matcher, left: Image, right: Image, lowest: float = 0, hin
     return Estimate(disparity, confidence, confidence, (low, high))
 
 
-def _bands(extent: int, most: int) -> Iterator[slice]:
-    edges = np.linspace(0, extent, math.ceil(extent / most) + 1).round().astype(int).tolist()
-    return (slice(start, stop) for start, stop in pairwise(edges))
-
-
-def _span(coarse: Estimate, tile: Tile, size: tuple[int, int]) -> tuple[float, float]:
-    """The disparities that a coarser level finds in a tile, in the finer level's pixels, with room for its errors."""
-    ratios = np.divide(size, coarse.disparity.shape)
-    window = tuple(
-        slice(int(part.start / by), math.ceil(part.stop / by)) for part, by in zip(tile, ratios, strict=True)
-    )
-    disparity, trusted = coarse.disparity[window], coarse.trust[window] > PLAUSIBLE
-    found = disparity[trusted] if trusted.mean() > 0.05 else disparity
-    low, high = np.quantile(found, [0.0005, 0.9995]) * ratios[1]
-    room = 0.15 * (high - low) + 3 * ratios[1]
-    return low - room, high + room
-
-
-def _ranges(spans: list[tuple[float, float]], bounds: Bounds) -> list[tuple[int, int]]:
-    """What each tile searches. Things too thin for a coarser level may be as near as anything else in the scene."""
-    nearest = max(bounds.seen, *(high for _, high in spans)) if math.isinf(bounds.limit) else bounds.limit
-    ranges = []
-    for least, most in spans:
-        high = math.ceil(min(max(most, min(nearest, least + AMPLE_SPAN)), nearest))
-        low = max(min(least, high - AMPLE_SPAN), bounds.lowest)
-        ranges.append((math.floor(low / STRIDE) * STRIDE, high))
-    return ranges
-
-
 def _match_tile(
     matcher: Matcher, left: Image, right: Image, hints: Map | None, tile: Tile, low: int, high: int
 ) -> tuple[Map, Map]:
@@ -121,25 +69,19 @@ def _match_tile(
     return maps[0][inner], maps[1][inner]
 
 
-def _plan(coarse: Estimate | None, size: tuple[int, int], bounds: Bounds) -> list[tuple[Tile, tuple[int, int]]]:
-    tiles = list(product(_bands(size[0], TILE[0]), _bands(size[1], TILE[1])))
-    spans = [_span(coarse, tile, size) if coarse else (bounds.lowest, bounds.limit) for tile in tiles]
-    return list(zip(tiles, _ranges(spans, bounds), strict=True))
-
-
 def _first_level(matcher: Matcher, rough: Estimate | None, views: Views, bounds: Bounds) -> Estimate:
     """`rough` only gives the range."""
     size = views[0].shape[:2]
-    plan, (disparity, confidence) = _plan(rough, size, bounds), np.empty((2, *size), np.float32)
+    plan, (disparity, confidence) = plan_tiles(rough, size, bounds), np.empty((2, *size), np.float32)
     for tile, searched in plan:
         disparity[tile], confidence[tile] = _match_tile(matcher, *views, tile, *searched)
-    return Estimate(disparity, confidence, confidence, _extent(plan), len(plan))
+    return Estimate(disparity, confidence, confidence, searched_range(plan), len(plan))
 
 
 def _next_level(matcher: Matcher, coarse: Estimate, views: Views, bounds: Bounds) -> Estimate:
     """The coarser answer stays in broad patches of doubt, and in tiles that span too much to match in memory."""
     height, width = views[0].shape[:2]
-    plan, ratio = _plan(coarse, (height, width), bounds), np.float32(width / coarse.disparity.shape[1])
+    plan, ratio = plan_tiles(coarse, (height, width), bounds), np.float32(width / coarse.disparity.shape[1])
     cautious = cv2.erode(coarse.trust, np.ones((3, 3), np.uint8))  # along depth edges, the coarser level is the worse
     maps = coarse.disparity * ratio, coarse.confidence / ratio, cautious
     disparity, confidence, trust = (cv2.resize(each, (width, height)) for each in maps)
@@ -151,11 +93,7 @@ def _next_level(matcher: Matcher, coarse: Estimate, views: Views, bounds: Bounds
             np.copyto(disparity[tile], fine, where=taken)
             np.copyto(trust[tile], sure, where=taken)
             confidence[tile] = sure
-    return Estimate(disparity, confidence, trust, _extent(plan), len(plan))
-
-
-def _extent(plan: list[tuple[Tile, tuple[int, int]]]) -> tuple[int, int]:
-    return min(low for _, (low, _) in plan), max(high for _, (_, high) in plan)
+    return Estimate(disparity, confidence, trust, searched_range(plan), len(plan))
 
 
 def estimate(
@@ -171,7 +109,9 @@ def estimate(
     `seen` is a span of disparities known to occur. Only if it dips below zero are negative ones searched.
     """
     height, width = left.shape[:2]
-    bounds = Bounds(1.5 * seen[0] - 4 if seen[0] < -1 else 0, 1.2 * seen[1], max_disparity or np.inf)
+    bounds = Bounds(
+        1.5 * seen[0] - 4 if seen[0] < -1 else 0, max(1.2 * seen[1], USUAL_RANGE * width), max_disparity or np.inf
+    )
 
     def level(shrink: int) -> tuple[Views, Bounds]:
         rows, columns = math.ceil(height / shrink), math.ceil(width / shrink)
