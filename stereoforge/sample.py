@@ -87,7 +87,11 @@ def mapped(change: Callable[[Sample], Sample], samples: Samples) -> LazySamples:
     return LazySamples([partial(lambda index: change(samples[index]), index) for index in range(len(samples))])
 
 
+def spaced_indices(start: int, stop: int, limit: int) -> list[int]:
+    """At most `limit` of the indices from `start` up to `stop`, from first to last."""
+    return np.linspace(start, stop - 1, min(limit, stop - start)).round().astype(int).tolist()
+
+
 def evenly_spaced(samples: Samples, limit: int) -> LazySamples:
     """At most `limit` of the samples, from first to last."""
-    indices = np.linspace(0, len(samples) - 1, min(limit, len(samples))).round().astype(int)
-    return LazySamples([partial(samples.__getitem__, index) for index in indices.tolist()])
+    return LazySamples([partial(samples.__getitem__, index) for index in spaced_indices(0, len(samples), limit)])

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from stereoforge.adaptation.teacher import model_labelled
 from stereoforge.errors import StereoforgeError
 from stereoforge.footage.frames import Footage, Frame
@@ -16,7 +14,7 @@ from stereoforge.progress import log, track
 from stereoforge.rig.pairs import prepare_pair
 from stereoforge.rig.reading import frame_rigs
 from stereoforge.rig.rig import Rig
-from stereoforge.sample import Sample
+from stereoforge.sample import Sample, spaced_indices
 from stereoforge.stereo.matcher import Matcher
 from stereoforge.tensors import concurrently
 
@@ -29,15 +27,11 @@ MOST_DISPARITY = 200  # a training crop must be several times wider than its dis
 
 def split(count: int, limit: int) -> tuple[list[int], list[int]]:
     """At most `limit` frames to train on, evenly spaced, and some from the end to hold back."""
-
-    def spaced(start: int, stop: int, most: int) -> list[int]:
-        return np.linspace(start, stop - 1, min(stop - start, most)).round().astype(int).tolist()
-
     if count == 1:
         return [0], []
     first_held = count - math.ceil(HELD_BACK * count)
-    held = spaced(first_held, count, min(max(limit // 4, 2), MOST_HELD_BACK))
-    return spaced(0, first_held - int(GAP * count), limit), held
+    held = spaced_indices(first_held, count, min(max(limit // 4, 2), MOST_HELD_BACK))
+    return spaced_indices(0, first_held - int(GAP * count), limit), held
 
 
 def _lone_pair(sample: Sample) -> tuple[Sample, Sample]:

@@ -42,8 +42,8 @@ class Adaptation:
         return f"Kept the starting model: in {self.steps} steps {change}, which is worse. Try more varied footage."
 
 
-def _embedded(image: Image | PIL.Image.Image) -> str:
-    picture, file = PIL.Image.fromarray(np.asarray(image)), io.BytesIO()
+def _embedded(image: Image) -> str:
+    picture, file = PIL.Image.fromarray(image), io.BytesIO()
     picture.thumbnail((WIDTH, WIDTH))
     picture.save(file, "JPEG", quality=88)
     return "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()

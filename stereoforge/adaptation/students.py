@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 import torch.nn.functional as F
 from torch import nn
 
@@ -45,8 +46,7 @@ def judge(model: Matcher | MonoDepth, sample: Sample) -> Judgement:
         found, agreed = cross_checked(model, sample)[0]
         disparity, penalty = found.disparity, UNCONFIRMED * F.avg_pool2d(as_tensor(~agreed).float(), 2)
     else:
-        disparity = model.predict(sample.left)
-        penalty = F.avg_pool2d(as_tensor(np.zeros_like(disparity)), 2)
+        disparity, penalty = model.predict(sample.left), torch.zeros(())
     # At half size, sensor noise no longer hides the difference between a right match and a wrong one.
     rebuilt = backward_warp(as_tensor(sample.right), as_tensor(disparity))
     errors = photometric_error(F.avg_pool2d(as_tensor(sample.left), 2), F.avg_pool2d(rebuilt, 2))

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
+from stereoforge.paths import unhidden
 from stereoforge.progress import log
 from stereoforge.sample import Sample
 
@@ -16,8 +17,7 @@ DEPTH = 3  # how many folders down from the data root a dataset may begin
 
 def find(root: Path, pattern: str) -> list[Path]:
     """What matches `pattern` in `root` or up to DEPTH folders below it, hidden files aside."""
-    found = (path for depth in range(DEPTH + 1) for path in root.glob("*/" * depth + pattern))
-    return sorted(path for path in found if not any(part.startswith(".") for part in path.relative_to(root).parts))
+    return sorted(path for depth in range(DEPTH + 1) for path in unhidden(root, "*/" * depth + pattern))
 
 
 def complete(first: Path, *partners: Path) -> bool:

@@ -1,6 +1,6 @@
 """One interface over a pair of pictures, two folders, a dataset, two videos and side-by-side footage."""
 
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import zip_longest
@@ -39,6 +39,10 @@ def _views(pictures: list[Image], side_by_side: bool) -> list[Image]:
     return [pictures[0][:, :half], pictures[0][:, -half:]]
 
 
+def _described(files: Iterable[Path], side_by_side: bool) -> str:
+    return " and ".join(map(str, files)) + side_by_side * " (read as side-by-side views)"
+
+
 def _own_calibration(left: Path) -> Path | None:
     """Where Middlebury, ETH3D and the KITTI benchmarks keep a frame's calibration."""
     frame = left.stem.split("_")[0]
@@ -57,7 +61,7 @@ def _stills(groups: list, root: Path, orphans: list[Path], *, side_by_side: bool
     def frames(wanted: Container[int] | None) -> Iterator[Frame]:
         for index, (name, files) in enumerate(zip(names, groups, strict=True)):
             if wanted is None or index in wanted:
-                source = " and ".join(map(str, files)) + side_by_side * " (read as side-by-side views)"
+                source = _described(files, side_by_side)
                 yield Frame(
                     name, source, partial(read, files), files[0], _own_calibration(files[0]) if dataset else None
                 )
@@ -100,7 +104,7 @@ def _videos(files: list[Path], *, side_by_side: bool) -> Footage:
         _check_lengths(*files)
 
     def frames(wanted: Container[int] | None) -> Iterator[Frame]:
-        done, listed = 0, " and ".join(map(str, files)) + side_by_side * " (read as side-by-side views)"
+        done, listed = 0, _described(files, side_by_side)
         for pictures in zip_longest(*(video_frames(file, wanted) for file in files), fillvalue=ENDED):
             if any(picture is ENDED for picture in pictures):
                 _check_lengths(*files)

@@ -7,6 +7,7 @@ from itertools import product
 from pathlib import Path
 
 from stereoforge.errors import StereoforgeError
+from stereoforge.paths import unhidden
 
 PICTURES = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".ppm", ".pgm", ".webp"}
 VIDEOS = {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".mts", ".ts", ".h264"}
@@ -45,9 +46,7 @@ def _natural(path: Path) -> str:
 
 def listing(folder: Path, suffixes: Collection[str] = PICTURES, pattern: str = "*") -> list[Path]:
     """In counting order, and without hidden files."""
-    found = (path for path in folder.glob(pattern) if path.suffix.lower() in suffixes)
-    shown = (path for path in found if not any(part.startswith(".") for part in path.relative_to(folder).parts))
-    return sorted(shown, key=_natural)
+    return sorted((path for path in unhidden(folder, pattern) if path.suffix.lower() in suffixes), key=_natural)
 
 
 def identifier(stem: str) -> str:

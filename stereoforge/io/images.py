@@ -47,7 +47,8 @@ def read_image(path: Path) -> Image:
     if picture.dtype == np.uint8:
         return picture
     # Cameras store 10 or 12 bits in 16, and floats may end at 1 or at 255.
-    white = next((level for level in WHITES if picture.max() <= level), picture.max())
+    brightest = picture.max()
+    white = next((level for level in WHITES if brightest <= level), brightest)
     return cv2.convertScaleAbs(picture, alpha=255 / white)
 
 

@@ -32,7 +32,7 @@ class Results:
         maps, calibration, info = {"disparity": prediction.disparity}, prediction.calibration, dict(prediction.facts)
         if prediction.confidence is not None:
             maps["confidence"] = prediction.confidence
-        if calibration or self.points:
+        if calibration:
             maps["depth"] = depth = prediction.depth
             if self.format == MapFormat.PNG:  # nearly every outdoor frame has some sky
                 maps["depth"] = np.where(depth > PNG_FARTHEST, np.float32(np.inf), depth)

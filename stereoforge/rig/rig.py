@@ -91,9 +91,11 @@ def from_projections(projections: list[NDArray], source: str) -> Calibration:
 
 
 def from_extrinsics(
-    left: Lens, right: Lens, rotation: NDArray, translation: NDArray, baseline: float, size: Size | None
+    left: Lens, right: Lens, rotation: NDArray, translation: NDArray, size: Size | None, source: str
 ) -> Rig:
     """The rig whose rectified left camera keeps the raw one's focal length and the middle of its view."""
+    check_side_by_side(translation, source)
+    baseline = float(np.linalg.norm(translation))
     still = np.eye(3), np.zeros(5)  # the rotations depend on the extrinsics alone
     turns = cv2.stereoRectify(*still, *still, (2, 2), rotation, translation.reshape(3, 1))[:2]
     undistorted = not any(lens.fisheye or lens.distortion.any() for lens in (left, right))

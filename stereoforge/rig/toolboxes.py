@@ -82,9 +82,7 @@ def opencv(fields: Fields) -> list[Rig]:
     rotation = fields.numbers((3, 9), "r", "rotation", "rotationmatrix", "rot")
     rotation = cv2.Rodrigues(rotation)[0] if len(rotation) == 3 else rotation.reshape(3, 3)
     translation = fields.numbers(3, "t", "translation", "translationvector", "trans")
-    check_side_by_side(translation, source)
-    length = float(np.linalg.norm(translation))
-    return [from_extrinsics(left, right, rotation, translation, length, size) for left, right in choices]
+    return [from_extrinsics(left, right, rotation, translation, size, source) for left, right in choices]
 
 
 def by_side(cameras: dict[str, Fields]) -> dict[str, Any]:
@@ -118,9 +116,7 @@ def kalibr(fields: Fields) -> list[Rig]:
         lenses.append(_lens(matrix, camera.numbers(COEFFICIENTS, *DISTORTION), fisheye, fields.source))
     pose = cameras[1].matrix(4, 4, "tcncnm1")
     rotation, translation = pose[:3, :3].copy(), pose[:3, 3].copy()
-    check_side_by_side(translation, fields.source)
-    length = float(np.linalg.norm(translation))
-    return [from_extrinsics(lenses[0], lenses[1], rotation, translation, length, cameras[0].size)]
+    return [from_extrinsics(lenses[0], lenses[1], rotation, translation, cameras[0].size, fields.source)]
 
 
 def is_camera_info(fields: Fields) -> bool:
