@@ -42,10 +42,12 @@ stages:
     outs: [models/genstereo/generator]
 
   finetune_dms:
-    cmd: python -m stages finetune.dms
-    params: [seed, dms.generator]
-    deps: [.plan/finetune_dms.json, "data/filtered/${dms.generator.data}"]
-    outs: [models/dms/generator]
+    foreach: ${dms.corpora}
+    do:
+      cmd: python -m stages finetune.dms
+      params: [seed, dms.generator]
+      deps: [".plan/finetune_dms@${item}.json", "data/filtered/${item}"]
+      outs: ["models/dms/generator/${item}"]
 
   generate_right:
     cmd: python -m stages generate.right
@@ -53,13 +55,21 @@ stages:
     deps: [.plan/generate_right.json, "data/filtered/${genstereo.pairs.data}", models/genstereo/generator]
     outs: [data/right_views]
 
-  generate_extra:
-    foreach: {prompted: dms, matched: genstereo}
+  generate_prompted:
+    foreach: ${dms.corpora}
     do:
-      cmd: python -m stages generate.extra
+      cmd: python -m stages generate.prompted
+      params: [seed]
+      deps: [".plan/generate_prompted@${item}.json", "data/filtered/${item}", "models/dms/generator/${item}"]
+      outs: ["data/prompted/${item}"]
+
+  generate_matched:
+    foreach: ${dms.corpora}
+    do:
+      cmd: python -m stages generate.matched
       params: [seed, dms.views]
-      deps: [".plan/generate_extra@${key}.json", "data/filtered/${dms.views.data}", "models/${item}/generator"]
-      outs: ["data/extra_views/${key}"]
+      deps: [".plan/generate_matched@${item}.json", "data/filtered/${item}"]
+      outs: ["data/matched/${item}"]
 
   # Degraded test sets. Training degrades its own samples afresh at every step.
 
@@ -134,7 +144,7 @@ stages:
   train_starter:
     foreach: ${starters}
     do:
-      cmd: python -m stages train.starter
+      cmd: python -m stages starter.${key}
       params: [seed, "starters.${key}"]
       deps: [".plan/train_starter@${key}.json"]
       outs: ["models/starters/${key}"]

@@ -19,6 +19,7 @@ from stereoforge.console import reporting
 from stereoforge.datasets.catalogue import DATASETS, dataset_files
 from stereoforge.errors import StereoforgeError
 from stereoforge.io.digest import content_digest, listing_digest
+from stereoforge.settings.base import Section
 from stereoforge.settings.file import load_params
 from stereoforge.settings.params import Data, Params
 
@@ -48,13 +49,23 @@ def _datasets(stage: Stage, data: Data) -> Iterator[tuple[str, str]]:
             yield dataset, listing_digest(files)
 
 
-def _starting_weights(stage: Stage, params: Params) -> Iterator[tuple[str, str]]:
-    matchers = {f"{paper}.matcher": section.matcher for paper, section in params if hasattr(section, "matcher")}
-    for key, matcher in (matchers | {f"starters.{name}": each for name, each in params.starters.items()}).items():
-        if (start := matcher.start_file) and {key, key.partition(".")[0]} & set(stage.params):
-            if not start.is_file():
-                raise StereoforgeError(f"{key}.start: {start} is not scratch, starter or a model file.")
-            yield "start", content_digest(start)
+def _sections(value: object, key: str = "") -> Iterator[tuple[str, Section]]:
+    """Every section in `value`, at any depth, with its dotted key and a closing dot."""
+    if isinstance(value, Section):
+        yield key, value
+    if isinstance(value, Section | dict):
+        for name, each in dict(value).items():
+            yield from _sections(each, f"{key}{name}.")
+
+
+def _named_files(stage: Stage, params: Params) -> Iterator[tuple[str, str]]:
+    """A digest of each model file and each user's module that the settings of `stage` name."""
+    for key, section in _sections(params):
+        if key.startswith(tuple(f"{declared}." for declared in stage.params)):
+            for name, path in section.files.items():
+                if not path.is_file():
+                    raise StereoforgeError(f"{key}{name}: there is no file {path}.")
+                yield key + name, content_digest(path)
 
 
 def _job(stage: Stage, params: Params, values: dict[str, Any]) -> Job:
@@ -65,7 +76,7 @@ def _job(stage: Stage, params: Params, values: dict[str, Any]) -> Job:
         inputs=[dep for dep in stage.deps if Path(dep).parent != PLAN],
         outputs=stage.outs,
         params={key: reduce(getitem, key.split("."), values) for key in stage.params},
-        digests=dict([("code", code), *_datasets(stage, params.data), *_starting_weights(stage, params)]),
+        digests=dict([("code", code), *_datasets(stage, params.data), *_named_files(stage, params)]),
     )
 
 

@@ -1,6 +1,8 @@
 from .adaptation.command import adapt as adapt
 from .errors import StereoforgeError as StereoforgeError
 from .exporting import export as export
+from .generation.command import generate as generate
+from .generation.generator import ViewGenerator as ViewGenerator
 from .prediction.command import predict as predict
 from .prediction.predictor import Predictor as Predictor
 from .rig.reading import read_rigs as read_rigs

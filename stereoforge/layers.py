@@ -59,7 +59,9 @@ class UNet(nn.Module):
         self.merge = nn.ModuleList(conv(widths[level], widths[level]) for level in levels)
 
     def forward(self, x: Tensor) -> list[Tensor]:
-        features = [x := down(x) for down in self.down]
+        return self.decode([x := down(x) for down in self.down])
+
+    def decode(self, features: list[Tensor]) -> list[Tensor]:
         for step in reversed(range(len(self.merge))):
             level = self.finest + step
             coarser = enlarge(self.narrow[step](features[level + 1]), 2)

@@ -1,6 +1,8 @@
 """A made-up raw rig whose rectified views are a rendered scene's, and its calibration in every format."""
 
 import json
+import subprocess
+import sys
 from dataclasses import dataclass
 
 import cv2
@@ -138,3 +140,8 @@ def kitti_raw(folder, pair):
             text += f"{key}_0{side + 2}: {' '.join(f'{number:e}' for number in np.ravel(value))}\n"
     (folder / "calib_cam_to_cam.txt").write_text(text)
     return [folder / "calib_cam_to_cam.txt"]
+
+
+def command(*arguments):
+    program = "from stereoforge.cli.main import main; main()"
+    return subprocess.run([sys.executable, "-c", program, *map(str, arguments)], capture_output=True, text=True)

@@ -1,62 +1,48 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
-from diffusers import AutoencoderKL, DDIMScheduler, UNet2DConditionModel
-from transformers import CLIPTextConfig, CLIPTextModel, CLIPTokenizer, CLIPVisionConfig, CLIPVisionModelWithProjection
+from diffusers import DDIMScheduler
+from hypothesis import given
+from hypothesis import strategies as st
+from rigs import rendered
 
-from stereoforge.errors import StereoforgeError
+from stereoforge import ViewGenerator
+from stereoforge.datasets.middlebury import motorcycle
 from stereoforge.evaluation.metrics import psnr
-from stereoforge.generation.backbone import Noised
-from stereoforge.generation.dms import TO_RIGHT, DirectionObjective, DirectionPrompted
+from stereoforge.evaluation.views import measured_position
+from stereoforge.generation.dms import DirectionObjective, DirectionPrompted
+from stereoforge.generation.fast import FastGenerator, FastObjective
+from stereoforge.generation.fillers import baseline_fillers, filled_views
 from stereoforge.generation.genstereo import GenStereo, GenStereoObjective
-from stereoforge.generation.views import matched_views, prompted_views, right_views
-from stereoforge.generation.warping import warp_view
-from stereoforge.geometry.resize import crop
-from stereoforge.io.models import load_model, save_model
-from stereoforge.sample import Sample
+from stereoforge.generation.genstereo_pipeline import GenStereoPipeline
+from stereoforge.generation.loading import load_painter
+from stereoforge.generation.noise import Noised
+from stereoforge.generation.views import load_predict, matched_views, prompted_views
+from stereoforge.generation.warping import complete, merge_views, warp_view
+from stereoforge.geometry.resize import crop, resize
+from stereoforge.sample import POSITIONS, Sample
 from stereoforge.settings.base import Training
-from stereoforge.settings.generation import Diffusion, GenStereoShape, GenStereoTraining, Pretrained, Scratch
-from stereoforge.tensors import as_tensor
+from stereoforge.settings.generation import (
+    STARTER_GENERATOR,
+    Diffusion,
+    FastShape,
+    GenStereoShape,
+    GenStereoTraining,
+    Scratch,
+)
+from stereoforge.settings.stereo import STARTER_MATCHER
+from stereoforge.tensors import as_image, as_map, as_tensor
 from stereoforge.training.loop import train
 
-SCRATCH = Scratch(widths=[16, 16], patch=4, noise_levels=2)
-TWO_STEPS = Training(steps=2, batch=2, crop=(64, 64), learning_rate=1e-3)
+BASELINES = baseline_fillers(None)
 
 
-@pytest.fixture(scope="module")
-def stable_diffusion(tmp_path_factory):
-    """A folder with the parts and layout of Stable Diffusion, tiny and untrained."""
-    folder = tmp_path_factory.mktemp("stable diffusion")
-    clip = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
-    words = ["<|startoftext|>", "<|endoftext|>", *"torighlef", "o</w>", "t</w>"]
-    parts = {
-        "unet": UNet2DConditionModel(
-            block_out_channels=(32, 32),
-            down_block_types=("CrossAttnDownBlock2D", "DownBlock2D"),
-            up_block_types=("UpBlock2D", "CrossAttnUpBlock2D"),
-            layers_per_block=1,
-            cross_attention_dim=16,
-        ),
-        "vae": AutoencoderKL(
-            block_out_channels=(8,) * 4,
-            down_block_types=("DownEncoderBlock2D",) * 4,
-            up_block_types=("UpDecoderBlock2D",) * 4,
-            norm_num_groups=4,
-        ),
-        "scheduler": DDIMScheduler(beta_start=0.00085, beta_end=0.012, beta_schedule="scaled_linear", steps_offset=1),
-        "tokenizer": CLIPTokenizer(vocab={word: index for index, word in enumerate(words)}, merges=[]),
-        "text_encoder": CLIPTextModel(CLIPTextConfig(vocab_size=len(words), bos_token_id=0, eos_token_id=1, **clip)),
-        "image_encoder": CLIPVisionModelWithProjection(
-            CLIPVisionConfig(image_size=32, patch_size=16, projection_dim=12, **clip)
-        ),
-    }
-    for name, part in parts.items():
-        part.save_pretrained(folder / name)
-    return Pretrained(name=str(folder), image_encoder=str(folder))
-
-
-def genstereo_objective(model, training=TWO_STEPS, **options):
-    return GenStereoObjective(model, GenStereoTraining(data="a", model=model.settings, training=training, **options))
+def gain(paint, samples):
+    """In dB over background fill."""
+    made = [(filled_views(BASELINES | {"ours": paint}, each, 0), each.right) for each in samples]
+    return np.mean([psnr(views["ours"], true) - psnr(views["background"], true) for views, true in made])
 
 
 def test_the_warp_is_exact_to_a_fraction_of_a_pixel():
@@ -72,29 +58,88 @@ def test_unknown_disparity_is_a_hole_not_an_unshifted_pixel():
     assert view.filled.isfinite().all()
 
 
-def test_untrained_it_is_the_filled_warp_at_any_size(scenes):
-    views = right_views(GenStereo(GenStereoShape(scratch=SCRATCH, steps=2)).eval(), crop(scenes[0], 0, 0, 61, 128), 0)
+@given(st.integers(0, 1000), st.floats(0, 0.98))
+def test_completing_a_disparity_keeps_what_is_known_and_makes_up_no_value(seed, missing):
+    rng = np.random.default_rng(seed)
+    disparity = rng.uniform(1, 9, (6, 7)).astype(np.float32)
+    disparity.flat[1:][rng.random(41) < missing] = np.inf
+    filled, known = as_map(complete(as_tensor(disparity))), np.isfinite(disparity)
+    assert np.array_equal(filled[known], disparity[known])
+    assert np.isin(filled, disparity[known]).all()
+
+
+def test_two_real_views_leave_nothing_of_a_wall_to_invent_between_them():
+    wall, disparity = torch.rand(1, 3, 4, 40), torch.full((1, 1, 4, 32), 8.0)
+    merged = merge_views(warp_view(wall[..., :32], disparity, 0.5), warp_view(wall[..., 8:], disparity, -0.5))
+    assert merged.known.all()
+    assert torch.equal(merged.filled, wall[..., 4:36])
+
+
+def test_untrained_genstereo_is_the_filled_warp_at_any_size(tmp_path, scenes):
+    model = GenStereo(GenStereoShape(scratch=Scratch(widths=[16, 16], patch=4, noise_levels=2), steps=2))
+    model.pipeline.save_pretrained(tmp_path)
+    fillers = BASELINES | {"genstereo": GenStereoPipeline.from_pretrained(tmp_path).paint}
+    views = filled_views(fillers, crop(scenes[0], 0, 0, 61, 127), 0)
     assert np.abs(views["genstereo"].astype(int) - views["background"]).max() <= 1
 
 
-def test_matched_views_lie_where_the_true_ones_do(scenes):
-    model = GenStereo(GenStereoShape(scratch=SCRATCH, steps=1)).eval()
-    made = [matched_views(model, Sample(each.name, {"left": each.left, "right": each.right}), 0, 32) for each in scenes]
-    for view, source in (("ll", "left"), ("centre", "left"), ("rr", "right")):
-        gains = [
-            psnr(ours.views[view], true.views[view]) - psnr(true.views[source], true.views[view])
-            for ours, true in zip(made, scenes, strict=True)
-        ]
-        assert np.mean(gains) > 3
+@pytest.mark.parametrize("matcher", [None, STARTER_MATCHER], ids=["sgbm", "starter"])
+def test_matched_views_lie_where_the_true_ones_do_and_never_see_the_truth(scenes, matcher):
+    paint, predict = load_painter(STARTER_GENERATOR).paint, load_predict(matcher)
+    made = [matched_views(paint, predict, replace(each, disparity=0 * each.truth), 0, 32) for each in scenes]
+    assert all(np.array_equal(ours.truth, predict(ours.left, ours.right, 32)) for ours in made)
+    for view in ("ll", "centre", "rr"):
+        places = [measured_position(true, ours.views[view]) for ours, true in zip(made, scenes, strict=True)]
+        assert np.median(places) == pytest.approx(POSITIONS[view], abs=0.05)
 
 
-def test_training_improves_on_the_filled_warp(tmp_path, scenes):
+def test_the_measured_position_of_a_true_view_is_its_cameras(scenes):
+    for view, position in POSITIONS.items():
+        assert measured_position(scenes[0], scenes[0].views[view]) == pytest.approx(position, abs=0.021)
+
+
+def test_training_genstereo_improves_on_the_filled_warp(tmp_path, scenes):
     scratch = Scratch(widths=[32, 32, 32], patch=2, noise_levels=2)
     model = GenStereo(GenStereoShape(scratch=scratch, steps=1, guidance=1, reference_unet=False))
     budget = Training(steps=150, batch=4, crop=(64, 128), learning_rate=1e-3)
-    train(genstereo_objective(model, budget), scenes, budget, seed=0, checkpoint=tmp_path / "checkpoint.pt")
-    made = [(right_views(model, each, 0), each.right) for each in scenes]
-    assert np.mean([psnr(views["genstereo"], true) - psnr(views["background"], true) for views, true in made]) > 0.1
+    objective = GenStereoObjective(model, GenStereoTraining(data="a", model=model.settings, training=budget))
+    train(objective, scenes, budget, seed=0, checkpoint=tmp_path / "checkpoint.pt")
+    assert gain(model.pipeline.paint, scenes) > 0.1
+
+
+def test_training_the_fast_generator_improves_on_the_filled_warp(tmp_path, scenes):
+    model = FastGenerator(FastShape(widths=[16] * 5))
+    budget = Training(steps=120, batch=4, crop=(64, 128), learning_rate=5e-3, checkpoint_every=60)
+    watch = lambda: {"gain": float(gain(model.paint, scenes))}  # noqa: E731
+    history = train(FastObjective(model), scenes, budget, seed=0, checkpoint=tmp_path / "checkpoint.pt", watch=watch)
+    halfway, final = (row["gain"] for row in history if "gain" in row)
+    assert final > max(halfway, 0.3)
+
+
+def test_the_starter_beats_background_fill_on_a_real_pair_and_leaves_the_rest_alone():
+    sample, painter = motorcycle(), load_painter(STARTER_GENERATOR)
+    assert gain(painter.paint, [sample]) > 0.7
+    view = warp_view(as_tensor(sample.left), complete(as_tensor(sample.truth)))
+    untouched = ~as_map(view.seams)
+    assert untouched.mean() > 0.5
+    assert np.array_equal(as_image(painter.paint(view, None))[untouched], as_image(view.filled)[untouched])
+
+
+def test_sampling_runs_the_u_net_once_and_further_steps_add_texture(scenes):
+    painter, calls = load_painter(STARTER_GENERATOR), []
+    painter.body.register_forward_hook(lambda *_: calls.append(1))
+    view = warp_view(as_tensor(scenes[0].left), as_tensor(scenes[0].truth))
+    smooth, textured = (painter.paint(view, torch.Generator().manual_seed(0), steps=steps) for steps in (1, 4))
+    assert len(calls) == 2
+    assert textured.diff(dim=2).abs().sum() > smooth.diff(dim=2).abs().sum()
+
+
+def test_a_large_view_keeps_its_own_pixels_outside_the_holes():
+    sample = resize(rendered(), 1024, 1536)
+    ours = ViewGenerator()(sample.left, sample.truth)
+    warped = filled_views({"background": BASELINES["background"]}, sample, 0)["background"]
+    assert (ours.image == warped).all(2)[~ours.invented].mean() > 0.95
+    assert psnr(ours.image, sample.right) > psnr(warped, sample.right)
 
 
 def test_the_clean_latent_is_recovered_from_the_velocity():
@@ -103,57 +148,17 @@ def test_the_clean_latent_is_recovered_from_the_velocity():
     torch.testing.assert_close(noised.clean_from(noised.target), clean, atol=1e-4, rtol=0)
 
 
-def test_genstereo_fine_tunes_stable_diffusion(tmp_path, scenes, stable_diffusion):
-    model = GenStereo(GenStereoShape(pretrained=stable_diffusion, steps=2))
-    assert sum(weight.numel() for weight in model.embed.parameters()) == 516_480 - (320 - 32) * (128 * 9 + 1)
-    before = {name: weight.clone() for name, weight in model.state_dict().items()}
-    train(
-        genstereo_objective(model, guidance_dropout=0), scenes, TWO_STEPS, seed=0, checkpoint=tmp_path / "checkpoint.pt"
-    )
-    changed = {
-        name.split(".")[0]
-        for name, weight in model.state_dict().items()
-        if (weight.cpu() - before[name]).abs().max() > 1e-4
-    }
-    assert changed == {"unet", "reference_unet", "embed", "fusion"}
-
-    save_model(model, tmp_path / "model.safetensors", origin={})
-    loaded = load_model(GenStereo, tmp_path)
-    first, again, other = (
-        right_views(each, scenes[0], seed)["genstereo"] for each, seed in ((model, 0), (loaded, 0), (loaded, 1))
-    )
-    assert psnr(first, again) > 45 > psnr(first, other)
-
-
-def test_dms_keeps_the_pretrained_weights_when_it_widens_the_input(tmp_path, scenes, stable_diffusion):
-    model = DirectionPrompted(Diffusion(pretrained=stable_diffusion, steps=2))
-    original = UNet2DConditionModel.from_pretrained(stable_diffusion.name, subfolder="unet")
-    latent, source, direction = torch.randn(1, 4, 8, 8), torch.randn(1, 4, 8, 8), torch.tensor([TO_RIGHT])
-    torch.testing.assert_close(
-        model(latent, 5, source, direction), original(latent, 5, model.prompts[direction]).sample
-    )
-    assert not torch.equal(*model.prompts)
-
-    train(DirectionObjective(model), scenes, TWO_STEPS, seed=0, checkpoint=tmp_path / "checkpoint.pt")
-    made = prompted_views(model, crop(scenes[0], 0, 0, 60, 100), 0)
-    assert {name: view.shape for name, view in made.arrays().items()} == dict.fromkeys(scenes[0].views, (60, 100, 3))
-
-
-def test_dms_learns_which_way_each_prompt_moves(tmp_path):
+def test_dms_learns_which_way_each_prompt_moves_and_enlarging_shortens_the_step(tmp_path):
     walls = torch.nn.functional.interpolate(torch.rand(17, 3, 8, 9), scale_factor=8, mode="bilinear")
     walls = (255 * walls).byte().permute(0, 2, 3, 1).numpy()
+    truth = np.full((64, 64), 4, np.float32)
     *pairs, held_out = (
-        Sample(str(i), {"left": wall[:, 4:68], "right": wall[:, 8:72], "ll": wall[:, :64]})
-        for i, wall in enumerate(walls)
+        Sample(str(i), {"left": wall[:, 4:68], "right": wall[:, 8:72]}, truth) for i, wall in enumerate(walls)
     )
     model = DirectionPrompted(Diffusion(scratch=Scratch(widths=[32, 32], patch=2, noise_levels=2), steps=1))
     budget = Training(steps=150, batch=2, crop=(64, 64), learning_rate=3e-3)
     train(DirectionObjective(model), pairs, budget, seed=0, checkpoint=tmp_path / "checkpoint.pt")
-    made = as_tensor(prompted_views(model, held_out, 0).views["ll"])
-    errors = {name: (made - as_tensor(view)).abs().mean() for name, view in held_out.views.items()}
-    assert errors["ll"] < errors["left"] < errors["right"]
-
-
-def test_missing_weights_are_an_error_not_a_random_model(tmp_path):
-    with pytest.raises(StereoforgeError, match="Cannot load the pretrained model"):
-        GenStereo(GenStereoShape(pretrained=Pretrained(name=str(tmp_path)), steps=1))
+    made = prompted_views(model.pipeline, held_out, 0).views
+    ll, centre, rr = (measured_position(held_out, made[view]) for view in ("ll", "centre", "rr"))
+    assert (ll, rr) == pytest.approx((-1, 2), abs=0.2)
+    assert 0.3 < centre < rr - 1

@@ -1,20 +1,23 @@
+import numpy as np
 import pytest
 import torch
+from transformers import Dinov2Config, Dinov2Model, ResNetConfig, ResNetModel
 
 from stereoforge.mono.network import MonoDepth
 from stereoforge.mono.objective import MonoObjective
 from stereoforge.sample import POSITIONS
-from stereoforge.settings.dms import MonoLoss, MonoShape, MultiViewLoss, Sources
+from stereoforge.settings.dms import Encoder, MonoLoss, MonoShape, MultiViewLoss, Sources
 from stereoforge.settings.matcher import MatcherShape
 from stereoforge.settings.sass import Degradation, Descriptor, SassLosses
 from stereoforge.stereo.belief import candidate_errors
 from stereoforge.stereo.matcher import Matcher
 from stereoforge.stereo.multiview import MultiView
 from stereoforge.stereo.sass import Sass, SelfSimilarity
+from stereoforge.stereo.sgm import sgm
 from stereoforge.synthesis.degrade import degrade
 from stereoforge.tensors import best_device, collate, on_device
 from stereoforge.training.losses import edge_aware_smoothness, masked_mean
-from stereoforge.training.multiview import least_error
+from stereoforge.training.multiview import better_neighbours, least_error
 
 ALL_VIEWS = Sources(data="", views=["ll", "rr", "centre"])
 
@@ -47,8 +50,46 @@ def test_a_right_target_reads_each_source_at_its_own_offset():
 
 def test_the_true_candidate_leaves_the_least_error():
     wall = torch.rand(2, 3, 32, 128)
-    errors = candidate_errors({"left": wall, "right": wall.roll(-12, -1), "ll": wall.roll(12, -1)}, 8)
-    assert (errors.argmin(1)[..., 5:] == 3).all()
+    for name in ("right", "ll", "rr", "centre"):
+        errors = candidate_errors({"left": wall, name: wall.roll(-round(12 * POSITIONS[name]), -1)}, 8)
+        assert (errors.argmin(1)[..., 8:-8] == 3).all()
+
+
+def test_a_neighbours_disparity_thins_a_fat_foreground_only_where_a_view_shows_the_background():
+    wall, fat = torch.rand(1, 3, 64, 128), torch.full((1, 1, 64, 128), 4.0)
+    fat[..., 60:62] = 12
+    views = {"left": wall, "right": torch.rand_like(wall)}
+    assert (better_neighbours(views | {"ll": wall.roll(4, -1)}, fat)[..., 60:62] == 4).float().mean() > 0.5
+    assert (better_neighbours(views, fat)[..., 60:62] == 4).float().mean() < 0.1
+
+
+def test_sgm_finds_a_wall_and_extra_views_cut_its_error_where_the_right_one_is_blind(scenes):
+    wall = np.random.default_rng(0).integers(0, 256, (24, 80, 3), np.uint8)
+    assert np.abs(sgm({"left": wall, "right": np.roll(wall, -7, 1)}, 16)[:, 12:-4] - 7).max() < 0.5
+    errors = [
+        np.mean(
+            [np.abs(sgm({k: each.views[k] for k in names}, 32) - each.truth)[~each.visible].mean() for each in scenes]
+        )
+        for names in (["left", "right"], POSITIONS)
+    ]
+    assert errors[1] < 0.8 * errors[0]
+
+
+@pytest.mark.parametrize("kind", ["resnet", "dinov2"])
+@pytest.mark.parametrize("frozen", [True, False])
+def test_a_pretrained_encoder_keeps_its_weights_and_learns_unless_frozen(tmp_path, batch, kind, frozen):
+    source = (
+        ResNetModel(ResNetConfig(embedding_size=8, hidden_sizes=[8] * 4, depths=[1] * 4))
+        if kind == "resnet"
+        else Dinov2Model(Dinov2Config(hidden_size=16, num_hidden_layers=4, num_attention_heads=2))
+    )
+    source.save_pretrained(tmp_path)
+    shape = MonoShape(widths=[8] * 5, size=(64, 128), encoder=Encoder(name=str(tmp_path), frozen=frozen))
+    model = MonoDepth(shape).train()
+    first = next(model.encoder.network.parameters())
+    assert torch.equal(first, next(source.parameters()))
+    sum(MonoObjective(model.to(best_device()), ALL_VIEWS, MonoLoss())(batch).values()).backward()
+    assert (first.grad is None) == frozen == (not model.encoder.network.training)
 
 
 def test_smoothness_forgives_steps_at_image_edges():

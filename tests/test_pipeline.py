@@ -58,7 +58,6 @@ def test_every_paper_is_scored_beside_its_baseline_on_rendered_and_real_images(w
         ("genstereo", "right_view", ["background", "genstereo"], "psnr"),
         ("genstereo", "matching", ["background", "genstereo"], "all_epe"),
         ("dms", "stereo", ["baseline", "dms"], "occ_epe"),
-        ("dms", "mono", ["baseline", "dms_matched"], "abs_rel"),
         ("sass", "noise_020", ["baseline", "sass"], "all_bad_3"),
         ("structured_light", "projector_on", ["passive", "guided"], "unhinted_bad_2"),
         ("ssdnet", "x8", ["bicubic", "ssdnet"], "rmse"),
@@ -66,6 +65,11 @@ def test_every_paper_is_scored_beside_its_baseline_on_rendered_and_real_images(w
         for dataset in ("rendered_street" if paper == "dms" else "rendered", "motorcycle"):
             baseline, method = (scores[paper][dataset][setting][name][metric] for name in methods)
             assert 0 < baseline != method > 0, (paper, dataset, setting)
+    street = scores["dms"]["rendered_street"]
+    assert street["mono_unscaled"]["baseline"]["abs_rel"] != street["mono_unscaled"]["fast"]["abs_rel"]
+    assert street["sgm"]["true_views"]["oof_epe"] < street["sgm"]["sgm"]["oof_epe"]
+    assert street["centre_view"]["fast"]["position"] == pytest.approx(0.5, abs=0.05)
+    assert scores["genstereo"]["rendered"]["matching"]["background"]["all_epe_sd"] > 0
 
 
 def test_the_report_links_only_to_pictures_that_exist(workspace):

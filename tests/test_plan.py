@@ -36,7 +36,11 @@ def test_a_paper_alone_needs_only_its_own_stages(tmp_path):
 
 def test_the_starter_profile_needs_no_dataset(tmp_path):
     init_workspace(tmp_path, "starter")
-    assert {name for name, job in jobs(tmp_path).items() if job.needed} == {"train_starter@matcher", "report"}
+    assert {name for name, job in jobs(tmp_path).items() if job.needed} == {
+        "train_starter@matcher",
+        "train_starter@generator",
+        "report",
+    }
 
 
 def test_the_paper_profile_names_a_missing_dataset_before_any_work(tmp_path):
@@ -54,6 +58,16 @@ def test_a_changed_dataset_file_is_noticed(tmp_path):
     file.write_text("another")
     after = jobs(tmp_path / "workspace")
     assert [name for name in before if before[name] != after[name]] == ["collect_tests"]
+
+
+def test_editing_a_users_network_reruns_its_stages(tmp_path, monkeypatch):
+    init_workspace(tmp_path, "quick")
+    monkeypatch.chdir(tmp_path)
+    (module := tmp_path / "mine.py").write_text("WIDTH = 1")
+    before = jobs(tmp_path, backbone="{name: 'mine:Net'}")
+    module.write_text("WIDTH = 2")
+    after = jobs(tmp_path)
+    assert {name.partition("@")[0] for name in before if before[name] != after[name]} == {"train_genstereo", "evaluate"}
 
 
 def test_one_papers_code_is_not_anothers():

@@ -4,11 +4,13 @@ import pytest
 import torch
 from torch import nn
 
-from stereoforge.generation.dms import DirectionPrompted
+from stereoforge.backbones.backbone import Backbone
+from stereoforge.generation.dms import DirectionObjective, DirectionPrompted
+from stereoforge.generation.fast import FastGenerator, FastObjective
 from stereoforge.mono.network import MonoDepth
 from stereoforge.settings.dms import MonoShape
-from stereoforge.settings.generation import Diffusion, Scratch
-from stereoforge.settings.matcher import MatcherShape
+from stereoforge.settings.generation import Diffusion, FastShape, Scratch
+from stereoforge.settings.matcher import BACKBONES, BackboneShape, MatcherShape
 from stereoforge.settings.ssdnet import ClassifierShape, SsdNetModel
 from stereoforge.stereo.matcher import Matcher
 from stereoforge.tensors import has_fast_bf16
@@ -22,13 +24,24 @@ def matcher(width):
 
 def generator(image):
     model = DirectionPrompted(Diffusion(scratch=Scratch(widths=[24, 40, 64], patch=4), steps=1))
-    return model, (model.codec.encode(image), 0, model.codec.encode(image), torch.zeros(len(image), dtype=torch.long))
+    return DirectionObjective(model), ({"left": image, "right": image},)
+
+
+def fast(image):
+    model = FastGenerator(FastShape(widths=[32, 48, 64, 96, 128]))
+    return FastObjective(model), ({"left": image, "right": image, "disparity": image[:, :1]},)
+
+
+def backbone(name):
+    return lambda image: (Backbone(BackboneShape(name=name)), (image[:2], image[:2], 32))
 
 
 NETWORKS = {
     "matcher_24": matcher(24),
     "matcher_48": matcher(48),
     "generator": generator,
+    "fast": fast,
+    **{name: backbone(name) for name in BACKBONES},
     "mono": lambda image: (MonoDepth(MonoShape(widths=[16, 24, 32, 48, 64], size=(64, 64))), (image,)),
     "ssdnet": lambda image: (
         SsdNet(SsdNetModel(width=48, blocks=1, patch=4, factor=8)),
@@ -43,7 +56,10 @@ NETWORKS = {
 @pytest.mark.parametrize("name", NETWORKS)
 def test_every_convolutions_bfloat16_gradient_is_right(name, size):
     model, arguments = NETWORKS[name](torch.rand(4, 3, *size).contiguous(memory_format=torch.channels_last))
-    layers, inputs = [layer for layer in model.modules() if isinstance(layer, nn.Conv2d | nn.Conv3d)], {}
+    layers, inputs = (
+        [layer for layer in model.modules() if isinstance(layer, nn.Conv2d | nn.Conv3d | nn.ConvTranspose3d)],
+        {},
+    )
     for layer in layers:
         layer.reset_parameters()  # some start at zero
         layer.register_forward_pre_hook(lambda layer, given: inputs.update({layer: given[0].detach()}))

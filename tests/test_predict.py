@@ -1,13 +1,11 @@
 import json
-import subprocess
-import sys
 
 import cv2
 import numpy as np
 import PIL.Image
 import pytest
 import rigs
-from rigs import BASELINE, FOCAL, rendered, save, save_pair, save_video
+from rigs import BASELINE, FOCAL, command, rendered, save, save_pair, save_video
 
 from stereoforge import Predictor, StereoforgeError, predict, read_rigs
 from stereoforge.datasets.middlebury import motorcycle
@@ -28,11 +26,6 @@ def predictor():
 
 def bad(disparity, truth=REAL.truth, where=VISIBLE, threshold=2):
     return np.mean(~(np.abs(disparity[where] - truth[where]) <= threshold))
-
-
-def command(*arguments):
-    program = "from stereoforge.cli.main import main; main()"
-    return subprocess.run([sys.executable, "-c", program, *map(str, arguments)], capture_output=True, text=True)
 
 
 def test_the_command_writes_metric_depth_and_points_for_a_real_pair(tmp_path):

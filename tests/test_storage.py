@@ -8,7 +8,7 @@ from stereoforge.io.atomic import replacing
 from stereoforge.io.models import load_model, save_model
 from stereoforge.io.shards import Shards, write_index, write_shards
 from stereoforge.mono.network import MonoDepth
-from stereoforge.sample import Sample
+from stereoforge.sample import Sample, mapped
 from stereoforge.settings.matcher import MatcherShape
 from stereoforge.stereo.matcher import Matcher
 
@@ -31,6 +31,25 @@ def test_equal_samples_give_equal_bytes_and_other_pixels_another_index(tmp_path,
         write_shards(tmp_path / folder, [Sample("same name", {"left": view})])
     assert contents(tmp_path / "a") == contents(tmp_path / "b")
     assert contents(tmp_path / "a")["index.parquet"] != contents(tmp_path / "c")["index.parquet"]
+
+
+def test_interrupted_generation_resumes_and_gives_the_same_shards(tmp_path, scenes, monkeypatch):
+    monkeypatch.setattr(shards, "PART", 3)
+    made = []
+
+    def make(sample):
+        made.append(sample.name)
+        if len(made) == 5:
+            raise KeyboardInterrupt
+        return sample
+
+    with pytest.raises(KeyboardInterrupt):
+        shards.write_in_parts(tmp_path / "a", mapped(make, scenes), "a")
+    shards.write_in_parts(tmp_path / "a", mapped(make, scenes), "a")
+    assert made[5:] == [each.name for each in scenes[3:]]
+    shards.write_in_parts(tmp_path / "b", scenes, "b")
+    assert len({(tmp_path / folder / "index.parquet").read_bytes() for folder in "ab"}) == 1
+    np.testing.assert_equal([each.arrays() for each in Shards(tmp_path / "a")], [each.arrays() for each in scenes])
 
 
 def test_needs_hide_labels_and_skip_samples_without(tmp_path, scenes):

@@ -1,19 +1,30 @@
 """Turn single images and their disparities into pairs, with one right view per way of filling holes."""
 
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
+from stages.generate.writing import write_resumably
 from stages.job import Job
-from stereoforge.generation.genstereo import GenStereo
-from stereoforge.generation.views import right_views
-from stereoforge.io.models import load_model
-from stereoforge.io.shards import Shards, write_shards
-from stereoforge.progress import track
-from stereoforge.sample import Sample, evenly_spaced
+from stereoforge.generation.fillers import all_fillers, filled_views
+from stereoforge.generation.relative import load_depth_model, scaled_disparity, sharpen
+from stereoforge.io.shards import Shards
+from stereoforge.sample import Sample, evenly_spaced, mapped
+from stereoforge.seeding import seed_for
 from stereoforge.settings.generation import RightViews
 
 
 def main(job: Job, corpus: Path, generator: Path) -> None:
-    model = load_model(GenStereo, generator)
-    images = evenly_spaced(Shards(corpus, needs=("disparity",)), job.setting("genstereo.pairs", RightViews).count)
-    pairs = (Sample(each.name, each.views | right_views(model, each, job.seed), each.truth) for each in images)
-    write_shards(job.out, track(pairs, job.name, len(images)))
+    settings = job.setting("genstereo.pairs", RightViews)
+    inverse_depth = load_depth_model(settings.depth_model) if settings.depth_model else None
+    fillers = all_fillers(settings, generator)
+
+    def pair(sample: Sample) -> Sample:
+        if inverse_depth:
+            scale = np.random.default_rng(seed_for(job.seed, sample.name)).uniform(*settings.scales)
+            sample = replace(sample, disparity=sharpen(scaled_disparity(inverse_depth(sample.left), scale)))
+        return Sample(sample.name, sample.views | filled_views(fillers, sample, job.seed), sample.truth)
+
+    images = Shards(corpus, needs=() if inverse_depth else ("disparity",))
+    write_resumably(job, mapped(pair, evenly_spaced(images, settings.count)))

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from stages.fitting import fit
 from stages.job import Job
+from stereoforge.adaptation.objectives import TaughtByStereo
 from stereoforge.geometry.resize import resize
 from stereoforge.io.shards import Shards
 from stereoforge.mono.network import MonoDepth
@@ -14,11 +15,11 @@ from stereoforge.settings.dms import MonoTraining, Sources
 
 def main(job: Job, data: Path) -> None:
     settings, sources = job.setting("dms.mono", MonoTraining), job.setting(f"dms.mono_variants.{job.key}", Sources)
-    frames = mapped(lambda each: resize(each, *settings.shape.size), Shards(data, needs=("right", *sources.views)))
+    frames = mapped(lambda each: resize(each, *settings.shape.size), Shards(data, needs=sources.needs))
     fit(
         job,
         lambda: MonoDepth(settings.shape),
-        lambda model: MonoObjective(model, sources, settings.loss),
+        lambda model: TaughtByStereo(model) if sources.distil else MonoObjective(model, sources, settings.loss),
         frames,
         settings.training,
     )

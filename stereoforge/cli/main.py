@@ -106,6 +106,34 @@ def adapt(
 
 
 @app.command()
+def generate(
+    image: Annotated[Path, typer.Argument(metavar="IMAGE", help="The left view: a picture, folder or video.")],
+    output: Folder,
+    disparity: Annotated[Path | None, typer.Option(metavar="PATH", help="Its disparity: a file or folder.")] = None,
+    depth_model: Annotated[
+        str | None, typer.Option(metavar="M", help="A hub name, folder or model of ours; else Depth Anything V2 Small.")
+    ] = None,
+    scale: Annotated[
+        float | None, typer.Option(metavar="N", help="The largest disparity as a share of the width; 0.05 by default.")
+    ] = None,
+    divisor: Annotated[
+        float | None, typer.Option(metavar="N", help="The --disparity files hold N times the disparity in pixels.")
+    ] = None,
+    views: Annotated[str, typer.Option(metavar="LIST", help="Any of right,ll,rr,centre.")] = "right",
+    side_by_side: Annotated[bool, typer.Option("--side-by-side", help="Also write left beside right.")] = False,
+    anaglyph: Annotated[bool, typer.Option("--anaglyph", help="Also write red and cyan pictures.")] = False,
+    model: Annotated[
+        Path | None, typer.Option(metavar="M", help="A generator, or GenStereo's released folder; else the starter.")
+    ] = None,
+    steps: Annotated[int | None, typer.Option(min=1, metavar="N", help="Sampling steps; else the model's own.")] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="Fixes the noise.")] = 0,
+) -> None:
+    """Write views from other places on the baseline, each with its disparity and a mask of invented pixels."""
+    names = stereoforge.generate(**locals())
+    typer.echo(f"Wrote {len(names)} frame(s) to {output}.")
+
+
+@app.command()
 def export(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE.onnx", help="The file to write.")],
     model: Annotated[

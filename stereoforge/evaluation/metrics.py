@@ -85,10 +85,17 @@ def psnr(estimate: NDArray[np.uint8], truth: NDArray[np.uint8]) -> float:
     return 20 * float(np.log10(255 / max(rmse(estimate, truth), 12**-0.5)))
 
 
+def _detail(image: Image, where: Mask) -> float:
+    """The summed difference between neighbours along the rows, the only direction in which a warp blurs."""
+    return float(np.abs(np.diff(image.astype(np.int16), axis=1))[where[:, 1:] & where[:, :-1]].sum())
+
+
 def view_scores(estimate: Image, truth: Image, holes: Mask) -> Scores:
     """PSNR and SSIM (RGB, 11×11 Gaussian window) of a whole view, and of the pixels that had to be invented."""
     similarity = as_map(ssim(as_tensor(estimate), as_tensor(truth), 11).mean(1, keepdim=True))
     scores = {"psnr": psnr(estimate, truth), "ssim": float(similarity.mean())}
+    if detail := _detail(truth, ~holes):
+        scores["sharpness"] = _detail(estimate, ~holes) / detail
     if holes.any():
         scores |= {"hole_psnr": psnr(estimate[holes], truth[holes]), "hole_ssim": float(similarity[holes].mean())}
     return scores

@@ -56,4 +56,5 @@ def write_report(reports: Path, papers: Sequence[str], profile: str) -> None:
     }
     write_json(reports / "metrics.json", metrics)
     sections = {paper: _sections(reports / paper, scores) for paper, scores in metrics.items()}
-    write_page(reports / "index.html", __file__, papers=sections, titles=TITLES, profile=profile)
+    figures = {paper: json.loads((reports / paper / "figures.json").read_text("utf-8")) for paper in metrics}
+    write_page(reports / "index.html", __file__, papers=sections, figures=figures, titles=TITLES, profile=profile)

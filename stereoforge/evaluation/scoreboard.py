@@ -34,11 +34,16 @@ def write_json(path: Path, content: Any) -> None:
     path.write_text(json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False) + "\n", "utf-8")
 
 
+def _write_jpeg(path: Path, picture: Image) -> None:
+    PIL.Image.fromarray(picture).save(path, quality=90)
+
+
 class Scoreboard:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.rows: list[dict[str, Any]] = []
         self.protocols: dict[str, dict[str, Any]] = {}
+        self.figures: dict[str, str] = {}
 
     def trials(self, comparison: Comparison, datasets: Mapping[str, Samples]) -> Iterator["Trial"]:
         """Each sample of each dataset, to be scored under `comparison`."""
@@ -53,17 +58,23 @@ class Scoreboard:
             for index, sample in enumerate(track(samples, f"{comparison.setting} on {name}", len(samples))):
                 yield Trial(self, name, comparison.setting, sample, pictured=index == 0)
 
+    def figure(self, name: str, caption: str, picture: Image) -> None:
+        self.figures[f"{name}.jpg"] = caption
+        _write_jpeg(self.folder / f"{name}.jpg", picture)
+
     def write(self) -> None:
-        """A score is the mean over the samples that have it."""
-        table = pd.DataFrame(self.rows, columns=None if self.rows else [*KEYS, "sample"])
+        """A score is the mean over the samples that have it, and then over the seeds if there are several."""
+        table = pd.DataFrame(self.rows, columns=None if self.rows else [*KEYS, "sample", "repeat"])
         table.to_parquet(self.folder / "samples.parquet", index=False)
-        means = table.drop(columns="sample").groupby(KEYS, sort=False).mean().round(DECIMALS)
+        runs = table.drop(columns="sample").groupby([*KEYS, "repeat"], sort=False).mean().groupby(KEYS, sort=False)
+        means = runs.mean().join(runs.std(), rsuffix="_sd").round(DECIMALS)
         metrics: dict[str, Any] = {}
         for (dataset, setting, method), scores in zip(means.index, means.to_dict("records"), strict=True):
             measured = {name: score for name, score in scores.items() if pd.notna(score)}
             metrics.setdefault(dataset, {}).setdefault(setting, {})[method] = measured
         write_json(self.folder / "metrics.json", metrics)
         write_json(self.folder / "protocols.json", self.protocols)
+        write_json(self.folder / "figures.json", self.figures)
 
 
 @dataclass(frozen=True)
@@ -73,16 +84,15 @@ class Trial:
     setting: str
     sample: Sample
     pictured: bool  # the first of each dataset, so that nobody picks the pretty ones
+    repeat: int = 0
 
     def score(self, method: str, scores: Scores) -> None:
         if not scores:
             log.warning("%s of %s has no pixel to score, and is left out.", self.sample.name, self.dataset)
             return
         keys = {"dataset": self.dataset, "setting": self.setting, "method": method, "sample": self.sample.name}
-        self.board.rows.append(keys | scores)
+        self.board.rows.append(keys | {"repeat": self.repeat} | scores)
 
     def show(self, panels: dict[str, Image]) -> None:
         if self.pictured:
-            PIL.Image.fromarray(contact_sheet(panels)).save(
-                self.board.folder / f"{self.setting}-{self.dataset}.jpg", quality=90
-            )
+            _write_jpeg(self.board.folder / f"{self.setting}-{self.dataset}.jpg", contact_sheet(panels))

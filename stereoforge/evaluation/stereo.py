@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from stereoforge.backbones.backbone import Backbone
 from stereoforge.datasets.catalogue import describe
 from stereoforge.evaluation.metrics import regions, stereo_scores
 from stereoforge.evaluation.pictures import colour_maps
@@ -22,8 +23,10 @@ PROTOCOL = (
 
 def describe_start(settings: MatcherTraining) -> str:
     budget = f"{settings.training.steps} steps of {settings.training.batch} pairs"
+    backbone = getattr(settings, "backbone", None)
+    network = f"{backbone.name} ({backbone.size})" if backbone else "our compact network"
     if settings.start_file is None:
-        return f"Each matcher is our compact network, trained from random weights for {budget}."
+        return f"Each matcher is {network}, trained from random weights for {budget}."
     origin = (
         "the starter matcher, which learnt from labelled rendered scenes"
         if settings.start == "starter"
@@ -37,10 +40,12 @@ def best_constant(truth: Map) -> Map:
     return np.full_like(truth, np.median(known) if known.size else 0)
 
 
-def estimates(trial: Trial, matchers: Mapping[str, Matcher]) -> dict[str, Map]:
+def estimates(trial: Trial, matchers: Mapping[str, Matcher | Backbone]) -> dict[str, Map]:
     sample, search = trial.sample, describe(trial.dataset).search_range
-    baselines = {"constant": best_constant(sample.truth), "sgbm": sgbm(sample.left, sample.right, search)}
-    return baselines | {name: matcher.predict(sample.left, sample.right, search) for name, matcher in matchers.items()}
+    found = {name: matcher.predict(sample.left, sample.right, search) for name, matcher in matchers.items()}
+    if trial.repeat:  # the baselines have no seed
+        return found
+    return {"constant": best_constant(sample.truth), "sgbm": sgbm(sample.left, sample.right, search)} | found
 
 
 def score_disparities(trial: Trial, disparities: dict[str, Map], extra: dict[str, Mask] | None = None) -> None:

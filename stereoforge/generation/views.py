@@ -1,50 +1,62 @@
-"""Whole samples with generated views."""
+"""The ll, rr and centre views of an unlabelled pair."""
 
-from stereoforge.generation.dms import TO_LEFT, TO_RIGHT, DirectionPrompted
-from stereoforge.generation.genstereo import GenStereo
-from stereoforge.generation.warping import warp_view
-from stereoforge.sample import POSITIONS, Image, Sample
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeAlias
+
+from stereoforge.generation.dms import PROMPTS, DmsPipeline
+from stereoforge.generation.fillers import Filler
+from stereoforge.generation.warping import merge_views, warp_view
+from stereoforge.io.models import load_model
+from stereoforge.sample import POSITIONS, Image, Map, Sample
 from stereoforge.seeding import generator_for
+from stereoforge.stereo.matcher import Matcher
 from stereoforge.stereo.sgbm import sgbm
 from stereoforge.tensors import as_image, as_tensor
 
-SOURCES = {"ll": "left", "rr": "right", "centre": "left"}  # the real view that each extra one is made from
+SOURCES = {"ll": "left", "rr": "right", "centre": "left"}  # the nearest real view to each extra one
+
+Predict: TypeAlias = Callable[[Image, Image, int], Map]
 
 
-def right_views(model: GenStereo, sample: Sample, seed: int) -> dict[str, Image]:
-    """The right view from the left one and its disparity, by each way of filling the holes."""
-    left, disparity = as_tensor(sample.left), as_tensor(sample.truth)
-    warped = warp_view(left, disparity)
-    generated = model.generate(left, disparity, POSITIONS["right"], generator_for(seed, sample.name))
-    return {"blank": as_image(warped.blank), "background": as_image(warped.filled), "genstereo": as_image(generated)}
+def load_predict(path: Path | None) -> Predict:
+    """A matcher's `predict`, or without a model SGBM."""
+    return load_model(Matcher, path).predict if path else sgbm
 
 
-def _with_views(sample: Sample, views: dict[str, Image]) -> Sample:
-    """The real pair with `views` beside it, and no labels."""
-    return Sample(sample.name, {"left": sample.left, "right": sample.right} | views, calibration=sample.calibration)
+def _with_views(pair: Sample, views: dict[str, Image], disparity: Map | None = None) -> Sample:
+    """The real pair with `views` beside it, and none of its labels."""
+    return Sample(pair.name, {"left": pair.left, "right": pair.right} | views, disparity, calibration=pair.calibration)
 
 
-def prompted_view(model: DirectionPrompted, sample: Sample, view: str, seed: int) -> Image:
-    """One extra view, as the DMS paper makes it."""
-    source = SOURCES[view]
-    offset, noise = POSITIONS[view] - POSITIONS[source], generator_for(seed, sample.name, view)
-    direction = TO_RIGHT if offset > 0 else TO_LEFT
-    return as_image(model.generate(as_tensor(sample.views[source]), direction, noise, zoom=1 / abs(offset)))
+def prompted_views(pipeline: DmsPipeline, pair: Sample, seed: int, sources: dict[str, str] = SOURCES) -> Sample:
+    """As the DMS paper makes them."""
+    views = {}
+    for view, source in sources.items():
+        offset, noise = POSITIONS[view] - POSITIONS[source], generator_for(seed, pair.name, view)
+        image = as_tensor(pair.views[source])
+        made = pipeline(image, PROMPTS[offset > 0], zoom=1 / abs(offset), generator=noise, output_type="pt")
+        views[view] = as_image(made.images)
+    return _with_views(pair, views)
 
 
-def prompted_views(model: DirectionPrompted, sample: Sample, seed: int) -> Sample:
-    return _with_views(sample, {view: prompted_view(model, sample, view, seed) for view in SOURCES})
+def matched_views(
+    fill: Filler, predict: Predict, pair: Sample, seed: int, max_disparity: int, sources: dict[str, str] = SOURCES
+) -> Sample:
+    """Our variation: both real views move by a matcher's disparity, and only what neither shows is invented.
 
-
-def matched_views(model: GenStereo, sample: Sample, seed: int, max_disparity: int) -> Sample:
-    """The extra views by GenStereo, from SGBM's disparities. This is our variation; it too needs no labels."""
+    The sample's disparity is that matcher's.
+    """
     disparities = {
-        "left": sgbm(sample.left, sample.right, max_disparity),
-        "right": sgbm(sample.right[:, ::-1], sample.left[:, ::-1], max_disparity)[:, ::-1],
+        "left": predict(pair.left, pair.right, max_disparity),
+        "right": predict(pair.right[:, ::-1], pair.left[:, ::-1], max_disparity)[:, ::-1],
     }
     views = {}
-    for view, source in SOURCES.items():
-        image, disparity = as_tensor(sample.views[source]), as_tensor(disparities[source])
-        offset = POSITIONS[view] - POSITIONS[source]
-        views[view] = as_image(model.generate(image, disparity, offset, generator_for(seed, sample.name, view)))
-    return _with_views(sample, views)
+    for view, nearest in sources.items():
+        warps = {
+            name: warp_view(as_tensor(pair.views[name]), as_tensor(disparity), POSITIONS[view] - POSITIONS[name])
+            for name, disparity in disparities.items()
+        }
+        merged = merge_views(warps.pop(nearest), *warps.values())
+        views[view] = as_image(fill(merged, generator_for(seed, pair.name, view)))
+    return _with_views(pair, views, disparities["left"])

@@ -1,39 +1,94 @@
 """New views without a network: the baselines that a generator must beat, and its starting point."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from stereoforge.geometry.warp import background_columns, backward_warp, project_disparity
+from stereoforge.tensors import pad_to_multiple
+
+EDGE = 1.5  # pixels of parallax between neighbours that make a depth edge
 
 
 @dataclass(frozen=True)
 class WarpedView:
     """A source moved to another camera position, with sub-pixel accuracy."""
 
+    source: Tensor
+    offset: float
     filled: Tensor  # holes repeat the farther of their two edges
     known: Tensor  # True where the source shows the pixel
     disparity: Tensor  # the new view's own, filled like the image
-    offset: float
+
+    @classmethod
+    def of(cls, source: Tensor, offset: float, image: Tensor, moved: Tensor) -> "WarpedView":
+        """`moved` is the new view's disparity, and inf where `image` is to be filled."""
+        columns = background_columns(moved)
+        disparity = moved.gather(-1, columns).nan_to_num(posinf=0.0)
+        return cls(source, offset, image.gather(-1, columns.expand_as(image)), moved.isfinite(), disparity)
 
     @property
     def blank(self) -> Tensor:
         return self.filled * self.known
 
+    @property
+    def moved(self) -> Tensor:
+        return torch.where(self.known, self.disparity, torch.inf)
+
+    @property
+    def seams(self) -> Tensor:
+        """True in holes and within 2 px of a depth edge, where a pixel may mix two surfaces."""
+        parallax = abs(self.offset) * self.disparity
+        return grow(((grow(parallax) + grow(-parallax) > EDGE) | ~self.known).float()) > 0
+
+    def mirrored(self) -> "WarpedView":
+        return replace(self._each(lambda part: part.flip(-1)), offset=-self.offset)
+
+    def padded(self, multiple: int) -> "WarpedView":
+        return self._each(lambda part: pad_to_multiple(part.float(), multiple).to(part.dtype))
+
+    def to(self, device: torch.device) -> "WarpedView":
+        return self._each(lambda part: part.to(device))
+
+    def resized(self, height: int, width: int) -> "WarpedView":
+        source, image = (F.interpolate(part, (height, width), mode="area") for part in (self.source, self.filled))
+        moved = F.interpolate(self.moved, (height, width), mode="nearest-exact") * (width / self.known.shape[-1])
+        return WarpedView.of(source, self.offset, image, moved)
+
+    def _each(self, change: Callable[[Tensor], Tensor]) -> "WarpedView":
+        return WarpedView(change(self.source), self.offset, *map(change, (self.filled, self.known, self.disparity)))
+
+
+def grow(values: Tensor) -> Tensor:
+    """The maximum over 3×3 pixels. On one channel this is several times quicker than `max_pool2d`."""
+    padded = F.pad(values, (1, 1, 1, 1), value=-torch.inf)
+    across = padded[..., :-2].maximum(padded[..., 1:-1]).maximum(padded[..., 2:])
+    return across[..., :-2, :].maximum(across[..., 1:-1, :]).maximum(across[..., 2:, :])
+
 
 def warp_view(source: Tensor, disparity: Tensor, offset: float = 1.0) -> WarpedView:
     """`source` as seen from `offset` baselines to its right. Pixels of unknown disparity are not moved but dropped."""
     moved = project_disparity(disparity, offset)
-    known, columns = moved.isfinite(), background_columns(moved)
-    moved = moved.gather(-1, columns).nan_to_num(posinf=0.0)
-    filled = backward_warp(source, moved, -offset).gather(-1, columns.expand_as(source))
-    return WarpedView(filled, known, moved, offset)
+    return WarpedView.of(source, offset, backward_warp(source, moved.nan_to_num(posinf=0.0), -offset), moved)
 
 
 def drop_pixels(view: WarpedView, keep: Tensor) -> WarpedView:
     """The view that a sparser disparity would have given: only where `keep` is True did anything land."""
-    known = view.known & keep
-    columns = background_columns(torch.where(known, view.disparity, torch.inf))
-    filled = view.filled.gather(-1, columns.expand_as(view.filled))
-    return WarpedView(filled, known, view.disparity.gather(-1, columns), view.offset)
+    return WarpedView.of(view.source, view.offset, view.filled, torch.where(keep, view.moved, torch.inf))
+
+
+def merge_views(first: WarpedView, second: WarpedView) -> WarpedView:
+    """One view from two sources' warps. The second supplies only what the first does not show."""
+    image = torch.where(first.known, first.filled, second.filled)
+    return WarpedView.of(first.source, first.offset, image, torch.where(first.known, first.disparity, second.moved))
+
+
+def complete(disparity: Tensor) -> Tensor:
+    """Give unknown pixels their background neighbour's disparity, from the row or, if that is empty, the column."""
+    across = disparity.gather(-1, background_columns(disparity))
+    if across[..., 0].isfinite().all():
+        return across
+    return across.gather(-2, background_columns(across.mT).mT).nan_to_num(posinf=0.0)

@@ -52,6 +52,12 @@ def read_image(path: Path) -> Image:
     return cv2.convertScaleAbs(picture, alpha=255 / white)
 
 
+def as_rgb(image: Image) -> Image:
+    if image.dtype != np.uint8 or image.ndim not in (2, 3) or np.atleast_3d(image).shape[2] not in (1, 3):
+        raise StereoforgeError(f"An image must be uint8 grey or RGB, but this one is {image.dtype} {image.shape}.")
+    return image if image.shape[2:] == (3,) else np.atleast_3d(image).repeat(3, 2)
+
+
 def read_values(path: Path) -> NDArray:
     """The numbers stored in a PNG, PGM, PFM or NPY file.
 
@@ -59,9 +65,15 @@ def read_values(path: Path) -> NDArray:
     """
     with reading(path):
         if path.suffix.lower() == ".npy":
-            return np.load(path)
+            values = np.load(path)
+            return values.squeeze() if values.ndim > 2 else values
         with PIL.Image.open(path) as file:
-            return np.asarray(file.convert("L") if file.mode in ("P", "RGB") else file)
+            if file.mode not in ("P", "LA", "RGB", "RGBA"):
+                return np.asarray(file)
+            colours = np.asarray(file.convert("RGB"))
+    if np.ptp(colours, axis=2).any():
+        raise StereoforgeError(f"{path} is a coloured picture, not a map of numbers. Give the values themselves.")
+    return colours[..., 0]
 
 
 def read_map(path: Path, divisor: float = 1.0) -> Map:

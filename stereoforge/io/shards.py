@@ -16,11 +16,13 @@ from safetensors.numpy import save_file
 from stereoforge.errors import StereoforgeError
 from stereoforge.geometry.calibration import Calibration
 from stereoforge.io.atomic import replacing
-from stereoforge.sample import MAPS, Sample
+from stereoforge.progress import Progress
+from stereoforge.sample import MAPS, Sample, Samples
 
 FORMAT_VERSION = 1
 INDEX = "index.parquet"
 SHARD_BYTES = 2**27
+PART = 32  # samples; an interruption costs no more
 COLUMNS = ["name", "shard", "slot", "arrays", "calibration"]
 
 
@@ -49,6 +51,22 @@ def write_shards(folder: Path, samples: Iterable[Sample]) -> None:
         with replacing(folder / shard) as partial:
             save_file(tensors, partial)
     write_index(folder, pd.DataFrame(rows, columns=[*COLUMNS, "checksum"]))
+
+
+def write_in_parts(folder: Path, samples: Samples, label: str) -> None:
+    """Write samples that are slow to make, in a subfolder per part. A second call makes only the missing parts."""
+    if not len(samples):
+        raise StereoforgeError(f"There are no samples for {label}.")
+    indices, progress = [], None
+    for number, first in enumerate(range(0, len(samples), PART)):
+        part, stop = f"{number:05d}", min(first + PART, len(samples))
+        if not (folder / part / INDEX).exists():
+            progress = progress or Progress(label, len(samples), first)
+            write_shards(folder / part, map(samples.__getitem__, range(first, stop)))
+            progress.update(stop)
+        index = pd.read_parquet(folder / part / INDEX)
+        indices.append(index.assign(shard=f"{part}/" + index["shard"]))
+    write_index(folder, pd.concat(indices))
 
 
 def write_index(folder: Path, index: pd.DataFrame) -> None:

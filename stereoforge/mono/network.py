@@ -4,6 +4,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from stereoforge.layers import UNet
+from stereoforge.mono.encoder import PretrainedEncoder
 from stereoforge.sample import Image, Map
 from stereoforge.settings.dms import MonoShape
 from stereoforge.tensors import as_map, as_tensor, inference
@@ -18,11 +19,18 @@ class MonoDepth(nn.Module):
         super().__init__()
         self.settings = settings
         self.body = UNet(3, settings.widths, finest=0, blocks=settings.blocks)
+        self.encoder = settings.encoder and PretrainedEncoder(settings.encoder, settings.widths[1:])
+        if self.encoder:
+            del self.body.down[1:]
         self.heads = nn.ModuleList(nn.Conv2d(width, 1, 3, padding=1) for width in settings.widths[:SCALES])
 
     def forward(self, images: Tensor) -> list[Tensor]:
         """Disparity as a share of the width, at each scale, finest first."""
-        features = self.body((images - 0.45) / 0.225)
+        centred = (images - 0.45) / 0.225
+        if self.encoder:
+            features = self.body.decode([self.body.down[0](centred), *self.encoder(images)])
+        else:
+            features = self.body(centred)
         shares = ((head(level).float() + START).sigmoid() for head, level in zip(self.heads, features, strict=False))
         return [self.settings.max_disparity * (MIN_DISPARITY + (1 - MIN_DISPARITY) * share) for share in shares]
 

@@ -1,12 +1,10 @@
 """Sparse measurements from another sensor, as disparities of the left view."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
 from stereoforge.errors import StereoforgeError
-from stereoforge.footage.names import by_identifier, identifier, listing
 from stereoforge.geometry.resize import resize_nearest
 from stereoforge.io.images import read_map
 from stereoforge.rig.pairs import Pair
@@ -14,30 +12,9 @@ from stereoforge.sample import Map
 from stereoforge.stereo.estimate import overview
 from stereoforge.stereo.matcher import Matcher
 
-SUFFIXES = {".png", ".pfm", ".npy", ".tif", ".tiff", ".pgm"}
 DISPARITY_UNITS = {"px": 1.0, "px/256": 1 / 256}
 DEPTH_UNITS = {"m": 1.0, "mm": 1e-3, "m/256": 1 / 256}
 AGREEING = 0.5  # the share of hints that the pair itself must bear out
-
-
-def hint_files(path: Path | None, frames: int) -> tuple[list[Path], Callable[[str], Path | None]]:
-    """The files under `path`, and a way to find the one for a frame of a given name."""
-    if path is None:
-        return [], lambda _: None
-    if not path.is_dir():
-        if frames > 1:
-            raise StereoforgeError(f"{path} is one file, but there are {frames} frames. Give --hints a folder.")
-        return [path], lambda _: path
-    files = listing(path, SUFFIXES)
-    groups = by_identifier(files)
-
-    def find(name: str) -> Path:
-        found = groups.get(identifier(name)) or groups.get(identifier(name.rpartition("_")[2])) or []
-        if len(found) != 1:
-            raise StereoforgeError(f"{path} should hold one file of hints named {name}, but it has {len(found)}.")
-        return found[0]
-
-    return files, find
 
 
 def read_hints(given: Path | str | Map, pair: Pair, matcher: Matcher) -> tuple[Map, str]:

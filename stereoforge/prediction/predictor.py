@@ -10,6 +10,7 @@ import torch
 
 from stereoforge.errors import StereoforgeError
 from stereoforge.geometry.calibration import Calibration
+from stereoforge.io.images import as_rgb
 from stereoforge.io.models import load_model, model_kind
 from stereoforge.layers import fold_norms
 from stereoforge.mono.network import MonoDepth
@@ -52,12 +53,6 @@ def _masked(values: Map, seen: Mask | None, unknown: float) -> Map:
     return values if seen is None else np.where(seen, values, np.float32(unknown))
 
 
-def _as_rgb(image: Image) -> Image:
-    if image.dtype != np.uint8 or image.ndim not in (2, 3) or np.atleast_3d(image).shape[2] not in (1, 3):
-        raise StereoforgeError(f"An image must be uint8 grey or RGB, but this one is {image.dtype} {image.shape}.")
-    return image if image.shape[2:] == (3,) else np.atleast_3d(image).repeat(3, 2)
-
-
 class Predictor:
     """A loaded model: `Predictor(rigs=read_rigs([Path("calib.yml")]))(left, right).depth`. Threads may share it."""
 
@@ -88,10 +83,10 @@ class Predictor:
         if isinstance(self.network, MonoDepth):
             if right is not None or hints is not None:
                 raise StereoforgeError("This model is monocular: give it the left view alone, and no hints.")
-            return self._from_one(self.network, _as_rgb(left), rigs)
+            return self._from_one(self.network, as_rgb(left), rigs)
         if right is None:
             raise StereoforgeError("This model is a stereo matcher, so it needs the right view too.")
-        return self._from_two(self.network, [_as_rgb(left), _as_rgb(right)], rigs, hints)
+        return self._from_two(self.network, [as_rgb(left), as_rgb(right)], rigs, hints)
 
     def _from_two(
         self, matcher: Matcher, views: list[Image], rigs: list[Rig], hints: Path | str | Map | None

@@ -1,46 +1,67 @@
-# The same experiments as quick, with about ten times the training and more of the papers' comparisons.
+# The same experiments as quick, with more training and more of the papers' comparisons. It downloads a ResNet-18.
 profile: long
 data:
   corpora:
     varied:
       scenes: {size: [192, 384], max_disparity: 128, layout: varied}
-      rendered: 5000
-    street:
-      scenes: {size: [128, 256], max_disparity: 32, layout: street}
       rendered: 3000
+    multiview:
+      scenes: {size: [128, 256], max_disparity: 64, layout: varied}
+      rendered: 1000
+      true_views: true
+    street:
+      scenes: {size: [128, 256], max_disparity: 48, layout: street}
+      rendered: 1000
       true_views: true
   rendered_tests:
     rendered:
       scenes: {size: [256, 512], max_disparity: 128, layout: varied}
-      count: 100
+      count: 50
     rendered_street:
-      scenes: {size: [128, 256], max_disparity: 32, layout: street}
-      count: 200
-filter: {audit: 200}
+      scenes: {size: [128, 256], max_disparity: 48, layout: street}
+      count: 100
+filter: {audit: 100}
 genstereo:
   generator:
-    training: {steps: 8000, checkpoint_every: 500}
-  pairs: {count: 2500}
+    training: {steps: 1500, checkpoint_every: 150}
+  pairs: {count: 800}
   matcher:
-    shape: {width: 32, updates: 2}
-    max_disparity: 128
-    training: {steps: 4000, checkpoint_every: 500}
-  fillers: [background, blank, genstereo]
+    repeats: 3
+    training: {steps: 900, checkpoint_every: 300}
+  fillers: [background, blank, inpainting, genstereo, fast]
+  tests:
+    views: [rendered, middeval3, middlebury]
+    matching: [rendered, middeval3, middlebury, eth3d, kitti2015]
 dms:
   generator:
-    training: {steps: 6000, checkpoint_every: 500}
-  views: {count: 3000}
+    training: {steps: 1000, checkpoint_every: 500}
   matcher:
-    shape: {width: 32, updates: 2}
-    training: {steps: 3000, checkpoint_every: 500}
+    training: {steps: 1500, checkpoint_every: 500}
   stereo_variants:
-    baseline: {data: filtered/street, masked: true}
-    right_only: {data: filtered/street}
-    dms: {data: extra_views/prompted, views: [ll, rr, centre]}
-    dms_matched: {data: extra_views/matched, views: [ll, rr, centre]}
-    true_views: {data: filtered/street, views: [ll, rr, centre]}
+    baseline: {data: filtered/multiview, masked: true}
+    right_only: {data: filtered/multiview}
+    dms_outer: {data: prompted/multiview, views: [ll, rr]}
+    dms_centre: {data: prompted/multiview, views: [centre]}
+    dms: {data: prompted/multiview, views: [ll, rr, centre]}
+    fast_outer: {data: matched/multiview, views: [ll, rr]}
+    fast_centre: {data: matched/multiview, views: [centre]}
+    fast: {data: matched/multiview, views: [ll, rr, centre]}
+    true_outer: {data: filtered/multiview, views: [ll, rr]}
+    true_centre: {data: filtered/multiview, views: [centre]}
+    true_views: {data: filtered/multiview, views: [ll, rr, centre]}
+    distilled: {data: matched/multiview, distil: true}
   mono:
-    training: {steps: 6000, checkpoint_every: 500}
+    shape: {widths: [16, 32, 48, 64, 96], encoder: {name: microsoft/resnet-18}}
+    training: {steps: 1200, learning_rate: 0.001, checkpoint_every: 400}
+  mono_variants:
+    baseline: {data: filtered/street}
+    dms: {data: prompted/street, views: [ll, rr, centre]}
+    fast_outer: {data: matched/street, views: [ll, rr]}
+    fast: {data: matched/street, views: [ll, rr, centre]}
+    true_views: {data: filtered/street, views: [ll, rr, centre]}
+  tests:
+    stereo: [rendered, middeval3, middlebury, eth3d, kitti2015]
+    sgm: [rendered_street, middeval3]
 sass:
   matcher:
     max_disparity: 128

@@ -11,6 +11,7 @@ data:
       scenes: {size: [384, 1248], max_disparity: 96, layout: street}
       rendered: 0
       datasets: [kitti_raw]
+      resize: [384, 1248]
   public_tests: [motorcycle, middeval3, middlebury, middlebury_multiview, eth3d, kitti2015, kitti2012, gdsr_middlebury,
     gdsr_nyu]
   test_limit: 1000
@@ -27,41 +28,49 @@ genstereo:
     training: {steps: 342000, batch: 6, crop: [512, 512], learning_rate: 0.00001, warmup: 0.003, decay: constant,
       weight_decay: 0.01, checkpoint_every: 2000}
     pixel_weight: 1
-  pairs: {count: 35000}
+  pairs:
+    count: 35000
+    depth_model: depth-anything/Depth-Anything-V2-Large-hf
+    inpainter: stable-diffusion-v1-5/stable-diffusion-inpainting
   matcher:
-    shape: {width: 48, updates: 3}
+    backbone: {name: psmnet, size: paper}
     max_disparity: 192
     training: {steps: 250000, batch: 2, crop: [320, 608], learning_rate: 0.001, checkpoint_every: 2000}
-  fillers: [background, blank, genstereo]
+  fillers: [background, blank, inpainting, genstereo, fast]
 dms:
+  corpora: [street]
   generator:
     model:
       scratch: null
       pretrained: {name: stabilityai/stable-diffusion-2}
       steps: 32
-    training: {steps: 95000, batch: 4, crop: [352, 1216], learning_rate: 0.00002, warmup: 0, decay: constant,
+    training: {steps: 95000, batch: 4, crop: [384, 1248], learning_rate: 0.00002, warmup: 0, decay: constant,
       weight_decay: 0.01, checkpoint_every: 2000}
-  views: {count: 40000, max_disparity: 192}
+  views: {max_disparity: 192}
   matcher:
-    shape: {width: 48, updates: 3}
+    backbone: {name: pasmnet, size: paper}
     max_disparity: 192
     training: {steps: 100000, batch: 8, crop: [320, 640], learning_rate: 0.0001, warmup: 0.005, decay: cosine,
       weight_decay: 0.01, checkpoint_every: 2000}
-  loss: {ssim_window: 11}
+  loss: {neighbours: 0, smoothness: 0.1, edges: 1, ssim_window: 11}
   stereo_variants:
     baseline: {data: filtered/street, masked: true}
     right_only: {data: filtered/street}
-    outer: {data: extra_views/prompted, views: [ll, rr]}
-    centre: {data: extra_views/prompted, views: [centre]}
-    dms: {data: extra_views/prompted, views: [ll, rr, centre]}
+    outer: {data: prompted/street, views: [ll, rr]}
+    centre: {data: prompted/street, views: [centre]}
+    dms: {data: prompted/street, views: [ll, rr, centre]}
+    fast: {data: matched/street, views: [ll, rr, centre]}
+    distilled: {data: matched/street, distil: true}
   mono:
-    shape: {widths: [64, 64, 128, 256, 512], blocks: 2, size: [192, 640], max_disparity: 0.3}
+    shape: {widths: [64, 64, 128, 256, 512], size: [192, 640], max_disparity: 0.3, encoder: {name: microsoft/resnet-18}}
     loss: {auto_mask: true, pyramid: false}
     training: {steps: 75000, batch: 12, crop: [192, 640], learning_rate: 0.0001, checkpoint_every: 2000}
   mono_variants:
     baseline: {data: filtered/street}
-    dms: {data: extra_views/prompted, views: [ll, rr, centre]}
+    dms: {data: prompted/street, views: [ll, rr, centre]}
   tests:
+    sgm: [kitti2015]
+    mono_unscaled: []
     mono: [rendered_street, motorcycle, middeval3, eth3d]
 sass:
   data: street

@@ -9,16 +9,20 @@ data:
     varied:
       scenes: {size: [128, 256], max_disparity: 80, layout: varied}
       rendered: 1200
-    street:  # one rig's footage, which monocular depth and the DMS generator need
-      scenes: {size: [128, 256], max_disparity: 32, layout: street}
+    multiview:  # DMS's stereo pairs
+      scenes: {size: [128, 256], max_disparity: 64, layout: varied}
       rendered: 300
+      true_views: true
+    street:  # one rig's footage, which monocular depth needs
+      scenes: {size: [128, 256], max_disparity: 48, layout: street}
+      rendered: 200
       true_views: true
   rendered_tests:
     rendered:
       scenes: {size: [256, 512], max_disparity: 128, layout: varied}
       count: 16
     rendered_street:
-      scenes: {size: [128, 256], max_disparity: 32, layout: street}
+      scenes: {size: [128, 256], max_disparity: 48, layout: street}
       count: 40
   # Those that are not under root are left out. Motorcycle ships with scikit-image.
   public_tests: [motorcycle, middeval3, middlebury, middlebury_multiview, eth3d, kitti2015, kitti2012, kitti_raw,
@@ -43,53 +47,61 @@ genstereo:
       steps: 1
       reference_unet: true
       guidance: 1
-    training: {steps: 500, batch: 4, crop: [64, 256], learning_rate: 0.001}
+    training: {steps: 500, batch: 4, crop: [64, 256], learning_rate: 0.001, checkpoint_every: 50}
     pixel_weight: 10
     guidance_dropout: 0.1
     disparity_dropout: 0.1
-  pairs: {data: varied, count: 400}
+  pairs: {data: varied, count: 400, painter: starter, depth_model: null, inpainter: null}
   matcher:
+    backbone: null  # the compact matcher; or such as {name: psmnet, size: small}
     start: scratch
+    repeats: 1
     shape: {width: 24, updates: 1}
     max_disparity: 96
-    training: {steps: 400, batch: 4, crop: [128, 256], learning_rate: 0.002}
-  fillers: [background, genstereo]
+    training: {steps: 600, batch: 2, crop: [128, 256], learning_rate: 0.002}
+  fillers: [background, genstereo, fast]
   tests:
     views: [rendered, motorcycle, middeval3]
+    other_views: [middlebury_multiview]
     matching: [rendered, motorcycle, middeval3, eth3d, kitti2015, kitti2012]
 
 dms:
+  corpora: [multiview, street]
   generator:
-    data: street
     model:
       scratch: {widths: [32, 48, 64], patch: 2, noise_levels: 2}
       pretrained: null
       steps: 1
     training: {steps: 300, batch: 1, crop: [128, 256], learning_rate: 0.001}
-  views: {data: street, count: 300, max_disparity: 48}
+  views: {painter: starter, matcher: starter, max_disparity: 96}
   matcher:
+    backbone: null
     start: scratch
+    repeats: 1
     shape: {width: 24, updates: 1}
     max_disparity: 96
     training: {steps: 400, batch: 2, crop: [128, 256], learning_rate: 0.002}
-  loss: {photometric: 2, belief: 4, smoothness: 0.1, ssim_window: 3}
-  stereo_variants:  # prompted: the paper's generator. matched: GenStereo, given SGBM's disparity.
-    baseline: {data: filtered/street, masked: true}
-    dms: {data: extra_views/prompted, views: [ll, rr, centre]}
-    dms_matched: {data: extra_views/matched, views: [ll, rr, centre]}
-    true_views: {data: filtered/street, views: [ll, rr, centre]}
+  loss: {photometric: 2, belief: 0.4, neighbours: 0.5, smoothness: 0.2, edges: 10, ssim_window: 3}
+  stereo_variants:  # prompted: the paper's generator. matched: ours, given a matcher's disparity.
+    baseline: {data: filtered/multiview, masked: true}
+    dms: {data: prompted/multiview, views: [ll, rr, centre]}
+    fast: {data: matched/multiview, views: [ll, rr, centre]}
+    true_views: {data: filtered/multiview, views: [ll, rr, centre]}
+    distilled: {data: matched/multiview, distil: true}
   mono:
-    shape: {widths: [16, 24, 32, 48, 64], blocks: 1, size: [64, 128], max_disparity: 0.2}
+    shape: {widths: [16, 24, 32, 48, 64], blocks: 1, size: [64, 128], max_disparity: 0.25, encoder: null}
     loss: {smoothness: 0.001, auto_mask: false, pyramid: true}
     training: {steps: 600, batch: 4, crop: [64, 128], learning_rate: 0.002}
   mono_variants:
     baseline: {data: filtered/street}
-    dms: {data: extra_views/prompted, views: [ll, rr, centre]}
-    dms_matched: {data: extra_views/matched, views: [ll, rr, centre]}
+    dms: {data: prompted/street, views: [ll, rr, centre]}
+    fast: {data: matched/street, views: [ll, rr, centre]}
   tests:
     views: [rendered_street, middlebury_multiview]
-    stereo: [rendered_street, motorcycle, middeval3, eth3d, kitti2015, kitti2012]
-    mono: [rendered_street, motorcycle, kitti_raw]
+    stereo: [rendered, motorcycle, middeval3, eth3d, kitti2015, kitti2012]
+    sgm: [rendered_street, motorcycle]
+    mono_unscaled: [rendered_street]
+    mono: [motorcycle, kitti_raw]
 
 sass:
   data: varied

@@ -23,25 +23,30 @@ genstereo:
     model: {scratch: {widths: [8, 16, 16], patch: 4}, steps: 2, guidance: 1.5}
     training: {steps: 4, batch: 2, crop: [64, 64]}
   pairs: {count: 8}
+  fillers: [background, genstereo]
   matcher:
+    backbone: {name: stereonet}
+    repeats: 2
     shape: {width: 16}
     training: {steps: 4, batch: 2, crop: [64, 128]}
 dms:
+  corpora: [street]
   generator:
     model: {scratch: {widths: [8, 16, 16]}, steps: 2}
     training: {steps: 4, batch: 1, crop: [64, 128]}
-  views: {count: 8, max_disparity: 32}
+  views: {max_disparity: 32}
   matcher:
     shape: {width: 16}
     training: {steps: 4, crop: [64, 128]}
   stereo_variants:
     baseline: {data: filtered/street, masked: true}
-    dms: {data: extra_views/prompted, views: [ll, rr, centre]}
+    dms: {data: prompted/street, views: [ll, rr, centre]}
   mono:
     training: {steps: 4, batch: 2}
   mono_variants:
     baseline: {data: filtered/street}
-    dms_matched: {data: extra_views/matched, views: [ll, rr, centre]}
+    fast: {data: matched/street, views: [ll, rr, centre]}
+  tests: {stereo: [rendered_street, motorcycle, middeval3], sgm: [rendered_street]}
 sass:
   degradations:
     noise_020: {kind: noise, level: 0.2}

@@ -1,4 +1,4 @@
-# Rebuilds the starter matcher. docs/models.md says how the shipped weights were trained.
+# Rebuilds the starter models. docs/models.md says how the shipped weights were trained.
 profile: starter
 papers: []
 starters:
@@ -9,4 +9,10 @@ starters:
     hinted: 0.25
     harsh_cameras: 0.3
     training: {steps: 40000, batch: 12, crop: [384, 640], learning_rate: 0.0015, warmup: 0.02, weight_decay: 0.01,
+      checkpoint_every: 1000}
+  generator:
+    scenes: {size: [256, 512], max_disparity: 112, layout: varied}
+    count: 4000
+    shape: {widths: [32, 48, 64, 96, 128], noise_levels: 4, steps: 2}
+    training: {steps: 12000, batch: 8, crop: [96, 192], zoom: 0.4, learning_rate: 0.003, warmup: 0.02, weight_decay: 0.01,
       checkpoint_every: 1000}

@@ -1,5 +1,6 @@
 """Building blocks of every section."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt
@@ -13,6 +14,15 @@ Size = tuple[Side, Side]  # height, width
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @property
+    def files(self) -> dict[str, Path]:
+        """The files that this section names, by key. The plan watches them."""
+        return {}
+
+
+def starter_or_path(value: str, starter: Path) -> Path:
+    return starter if value == "starter" else Path(value).expanduser()
 
 
 class Training(Section):

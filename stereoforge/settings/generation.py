@@ -1,8 +1,14 @@
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 
-from stereoforge.settings.base import Name, Section, Share, Training
+from stereoforge.settings.base import Name, Section, Share, Training, starter_or_path
+from stereoforge.settings.scenes import Scenes
+from stereoforge.settings.stereo import STARTER_MATCHER
+
+STARTER_GENERATOR = Path(__file__).parents[1] / "starters" / "generator.safetensors"
+Scale = Annotated[float, Field(gt=0, le=0.5)]  # the largest disparity, as a share of the width
 
 
 class Scratch(Section):
@@ -13,12 +19,39 @@ class Scratch(Section):
     noise_levels: Annotated[int, Field(ge=2)] = 4
 
 
+class FastShape(Section):
+    """Our fast generator."""
+
+    widths: Annotated[list[PositiveInt], Field(min_length=5, max_length=5)]
+    noise_levels: Annotated[int, Field(ge=2)] = 4
+    steps: PositiveInt = 2  # of sampling; 1 leaves the holes smooth
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.steps > self.noise_levels:
+            raise ValueError("steps cannot exceed noise_levels")
+        return self
+
+
+class StarterGenerator(Section):
+    """The shipped fast generator."""
+
+    scenes: Scenes
+    count: PositiveInt
+    shape: FastShape
+    training: Training
+
+
 class Pretrained(Section):
-    """Stable Diffusion 1.x or 2.x. Each model is a hub name or a folder in diffusers' layout."""
+    """Stable Diffusion 1.x or 2.x. Each model is a hub name or a folder in diffusers' layout.
+
+    For GenStereo, `name` may also be the folder of its authors' released weights.
+    """
 
     name: str
     vae: str | None = None  # null: the model's own
     image_encoder: str | None = None  # a pipeline with a CLIP `image_encoder`, for GenStereo; null: a learned token
+    lora_rank: PositiveInt | None = None  # null: all of the UNet learns
 
 
 class Diffusion(Section):
@@ -40,6 +73,7 @@ class Diffusion(Section):
 class GenStereoShape(Diffusion):
     reference_unet: bool = True
     guidance: Annotated[float, Field(ge=1)] = 1.5
+    mask_opening: Literal[1, 3, 5, 7] = 3  # warped runs shorter than this are not fused
 
 
 class GenStereoTraining(Section):
@@ -52,21 +86,35 @@ class GenStereoTraining(Section):
 
 
 class DmsTraining(Section):
-    data: Name
     model: Diffusion
     training: Training
 
 
-class RightViews(Section):
+class NewViews(Section):
+    painter: str = "starter"  # our fast generator: starter, or the path of a model file
+
+    @property
+    def files(self) -> dict[str, Path]:
+        return {"painter": starter_or_path(self.painter, STARTER_GENERATOR)}
+
+
+class RightViews(NewViews):
     """Pairs made from single images."""
 
     data: Name
     count: PositiveInt
+    depth_model: str | None = None  # as for `stereoforge generate`; null: the corpus's true disparity
+    scales: tuple[Scale, Scale] = (0.05, 0.25)  # between which a depth model's scale factor is drawn
+    inpainter: str | None = None  # a Stable Diffusion inpainting model; null: Telea's method
 
 
-class ExtraViews(Section):
-    """The ll, rr and centre views of unlabelled pairs."""
+class ExtraViews(NewViews):
+    """How our generator makes the ll, rr and centre views of unlabelled pairs."""
 
-    data: Name
-    count: PositiveInt
-    max_disparity: PositiveInt  # of the matches that GenStereo is given in place of the truth
+    matcher: str = "starter"  # whose disparities the painter is given: sgbm, starter, or the path of a model file
+    max_disparity: PositiveInt
+
+    @property
+    def files(self) -> dict[str, Path]:
+        matcher = {} if self.matcher == "sgbm" else {"matcher": starter_or_path(self.matcher, STARTER_MATCHER)}
+        return super().files | matcher

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+from typing_extensions import TypedDict
 
 from stereoforge.settings.base import Name, Section, Share
 from stereoforge.settings.data import Corpus, Filter, PublicSet, RenderedTests
 from stereoforge.settings.dms import MonoTraining, MultiViewLoss, Sources
-from stereoforge.settings.generation import DmsTraining, ExtraViews, GenStereoTraining, RightViews
+from stereoforge.settings.generation import DmsTraining, ExtraViews, GenStereoTraining, RightViews, StarterGenerator
 from stereoforge.settings.sass import Degradation, Descriptor, SassLosses
 from stereoforge.settings.ssdnet import ClassifierTraining, Factor, SsdNetLosses, SsdNetTraining
-from stereoforge.settings.stereo import MatcherTraining, StarterMatcher
+from stereoforge.settings.stereo import BackboneTraining, MatcherTraining, StarterMatcher
 from stereoforge.settings.structured_light import Guidance, Projector
 
 Paper = Literal["genstereo", "dms", "sass", "structured_light", "ssdnet"]
@@ -19,7 +20,6 @@ Profile = Literal["smoke", "quick", "long", "starter", "paper"]
 Entry = TypeVar("Entry")
 Named = Annotated[dict[Name, Entry], Field(min_length=1)]
 
-EXTRA_VIEWS = ("extra_views/prompted", "extra_views/matched")
 RESERVED = {"constant", "sgbm", "start", "bicubic", "structured_light_alone"}  # the reports' own rows
 
 
@@ -33,27 +33,31 @@ class Data(Section):
 
 class GenStereoTests(Section):
     views: list[str]
+    other_views: list[str] = []
     matching: list[str]
 
 
 class GenStereoPaper(Section):
     generator: GenStereoTraining
     pairs: RightViews
-    matcher: MatcherTraining
-    fillers: Annotated[list[Literal["blank", "background", "genstereo"]], Field(min_length=1)]
+    matcher: BackboneTraining
+    fillers: Annotated[list[Literal["blank", "background", "inpainting", "genstereo", "fast"]], Field(min_length=1)]
     tests: GenStereoTests
 
 
 class DmsTests(Section):
     views: list[str]
     stereo: list[str]
+    sgm: list[str] = []
     mono: list[str]
+    mono_unscaled: list[str] = []  # taken by the training rig
 
 
 class DmsPaper(Section):
+    corpora: Annotated[list[Name], Field(min_length=1)]  # each gets a generator of its own, and extra views
     generator: DmsTraining
     views: ExtraViews
-    matcher: MatcherTraining
+    matcher: BackboneTraining
     loss: MultiViewLoss
     stereo_variants: Named[Sources]
     mono: MonoTraining
@@ -87,6 +91,11 @@ class SsdNetPaper(Section):
     tests: list[str]
 
 
+class Starters(TypedDict, total=False):
+    matcher: StarterMatcher
+    generator: StarterGenerator
+
+
 class Params(Section):
     profile: Profile
     seed: NonNegativeInt
@@ -98,7 +107,7 @@ class Params(Section):
     sass: SassPaper
     structured_light: StructuredLightPaper
     ssdnet: SsdNetPaper
-    starters: dict[Literal["matcher"], StarterMatcher]
+    starters: Starters
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -119,8 +128,7 @@ class Params(Section):
         references = {
             "genstereo.generator.data": ([self.genstereo.generator.data], corpora),
             "genstereo.pairs.data": ([self.genstereo.pairs.data], corpora),
-            "dms.generator.data": ([self.dms.generator.data], corpora),
-            "dms.views.data": ([self.dms.views.data], corpora),
+            "dms.corpora": (self.dms.corpora, corpora),
             "sass.data": ([self.sass.data], corpora),
             "structured_light.data": ([self.structured_light.data], corpora),
             "ssdnet.classifier.data": ([self.ssdnet.classifier.data], corpora),
@@ -129,12 +137,16 @@ class Params(Section):
             "genstereo.tests.matching": (self.genstereo.tests.matching, pairs),
             "dms.tests.views": (self.dms.tests.views, pairs),
             "dms.tests.stereo": (self.dms.tests.stereo, pairs),
+            "genstereo.tests.other_views": (self.genstereo.tests.other_views, pairs),
+            "dms.tests.sgm": (self.dms.tests.sgm, pairs),
+            "dms.tests.mono_unscaled": (self.dms.tests.mono_unscaled, pairs),
             "dms.tests.mono": (self.dms.tests.mono, pairs),
             "sass.tests": (self.sass.tests, pairs),
             "structured_light.tests": (self.structured_light.tests, dense_pairs),
             "ssdnet.tests": (self.ssdnet.tests, dense),
         }
-        folders = [*EXTRA_VIEWS, *(f"filtered/{corpus}" for corpus in corpora)]
+        folders = [f"filtered/{corpus}" for corpus in corpora]
+        folders += [f"{origin}/{corpus}" for origin in ("prompted", "matched") for corpus in self.dms.corpora]
         references |= {f"{key}.data": ([sources.data], folders) for key, sources in self._sources().items()}
         for key, (names, allowed) in references.items():
             yield from (f"{key}: '{name}' is not one of {', '.join(allowed)}" for name in names if name not in allowed)
@@ -146,7 +158,7 @@ class Params(Section):
         for key, sources in self._sources().items():
             source = self.data.corpora.get(sources.data.removeprefix("filtered/"))
             if sources.views and source and (source.datasets or not source.true_views):
-                yield f"{key}.views: {sources.data} has no extra views; set true_views, or use {EXTRA_VIEWS[0]}"
+                yield f"{key}.views: {sources.data} has no extra views; set true_views, or use generated ones"
         variants = {
             "dms.stereo_variants": self.dms.stereo_variants.keys(),
             "dms.mono_variants": self.dms.mono_variants.keys(),
@@ -158,7 +170,11 @@ class Params(Section):
             yield from (
                 f"{key}.{name}: the report uses this name itself; choose another" for name in sorted(names & RESERVED)
             )
-        lists: dict[str, list] = {"genstereo.fillers": self.genstereo.fillers, "ssdnet.factors": self.ssdnet.factors}
+        lists: dict[str, list] = {
+            "genstereo.fillers": self.genstereo.fillers,
+            "dms.corpora": self.dms.corpora,
+            "ssdnet.factors": self.ssdnet.factors,
+        }
         for key, values in lists.items():
             if len(set(values)) < len(values):
                 yield f"{key}: an entry is listed twice"

@@ -1,9 +1,10 @@
 from pathlib import Path
+from typing import Self
 
-from pydantic import PositiveInt
+from pydantic import PositiveInt, model_validator
 
-from stereoforge.settings.base import Section, Share, Training
-from stereoforge.settings.matcher import MatcherShape
+from stereoforge.settings.base import Section, Share, Training, starter_or_path
+from stereoforge.settings.matcher import BackboneShape, MatcherShape
 from stereoforge.settings.scenes import Scenes
 
 STARTER_MATCHER = Path(__file__).parents[1] / "starters" / "matcher.safetensors"
@@ -19,7 +20,22 @@ class MatcherTraining(Section):
 
     @property
     def start_file(self) -> Path | None:
-        return {"scratch": None, "starter": STARTER_MATCHER}.get(self.start, Path(self.start).expanduser())
+        return None if self.start == "scratch" else starter_or_path(self.start, STARTER_MATCHER)
+
+    @property
+    def files(self) -> dict[str, Path]:
+        return {"start": self.start_file} if self.start_file else {}
+
+
+class BackboneTraining(MatcherTraining):
+    backbone: BackboneShape | None = None  # null: the compact matcher
+    repeats: PositiveInt = 1  # each variant is trained with this many seeds, and its scores are averaged
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.backbone and self.start == "starter":
+            raise ValueError("the starter is a compact matcher, so a backbone starts from scratch or from a file")
+        return self
 
 
 class StarterMatcher(MatcherTraining):

@@ -8,24 +8,42 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from stereoforge.geometry.warp import sample_rows
+from stereoforge.sample import POSITIONS
 from stereoforge.stereo.matcher import Match
-from stereoforge.stereo.refinement import STRIDE
-from stereoforge.training.multiview import least, source_errors
+
+WORST, UNSEEN = 0.15, 0.08  # the most that one pixel's error counts, and the error of a pixel out of frame
+NOISE = 0.003  # errors this small are all alike
+STEEPNESS = 3  # a candidate's likelihood falls with this power of its error, whatever the texture's contrast
+DOUBT = 1e-3  # the least likelihood, beside the best candidate's
+
+
+def _sweep(left: Tensor, other: Tensor, position: float, disparities: Tensor) -> Tensor:
+    """B×D×W×H: the error of rebuilding `left` from `other` at D disparities. Transposed, columns are quick to copy."""
+    width = left.shape[-1]
+    columns = torch.arange(width, device=left.device) - position * disparities[:, None]
+    halves = sample_rows(other, torch.arange(2 * width, device=left.device) / 2)  # the centre view moves by halves
+    rebuilt = halves.mT.contiguous().index_select(2, (2 * columns).long().clamp(0, 2 * width - 1).flatten())
+    error = rebuilt.unflatten(2, columns.shape).sub_(left.mT.contiguous()[:, :, None]).abs_().mean(1).clamp_(max=WORST)
+    return error.masked_fill_(((columns < 0) | (columns > width - 1))[..., None], UNSEEN)
 
 
 @torch.no_grad()
 def candidate_errors(views: dict[str, Tensor], cells: int) -> Tensor:
-    """B×cells×H/4×W/4: the photometric error that each of the belief's disparities would leave, over 3×3 cells."""
-    small = {name: F.avg_pool2d(view, STRIDE).repeat_interleave(cells, 0) for name, view in views.items()}
-    like = small["left"][:, :1]
-    disparities = (torch.arange(len(like), device=like.device) % cells).view(-1, 1, 1, 1).expand_as(like)
-    errors = source_errors(small, disparities)
-    # Among many candidates, some wrong one always fits one of four views by chance. The real view keeps half the say.
-    blended = (errors["right"] + least(errors)) / 2
-    return F.avg_pool2d(blended.view(-1, cells, *like.shape[-2:]), 3, 1, 1, count_include_pad=False)
+    """B×cells×H/4×W/4: each candidate's least error over the views and the 2 px around it, in 8×8 pixels."""
+    small = {name: F.avg_pool2d(view, 2).contiguous() for name, view in views.items()}
+    left = small.pop("left")
+    disparities = torch.arange(-1, 2 * cells, device=left.device)
+    sweeps = (_sweep(left, view, POSITIONS[name], disparities) for name, view in small.items())
+    errors = torch.stack([F.avg_pool2d(each, 4, 2, 1, count_include_pad=False) for each in sweeps]).amin(0)
+    return errors[:, :-1:2].minimum(errors[:, 1::2]).minimum(errors[:, 2::2]).mT
 
 
-def expected_error(match: Match, views: dict[str, Tensor]) -> Tensor:
-    """The mean of `candidate_errors` under the belief. The views' sides must need no padding."""
-    probability = match.log_probability.exp()
-    return (probability * candidate_errors(views, probability.shape[1])).sum(1).mean()
+def surprise(match: Match, views: dict[str, Tensor]) -> Tensor:
+    """How unlikely the views are under the belief. Where all candidates fit alike, it asks nothing.
+
+    The views' sides must need no padding.
+    """
+    errors = candidate_errors(views, match.log_probability.shape[1]) + NOISE
+    likelihood = (errors.amin(1, keepdim=True) / errors) ** STEEPNESS + DOUBT
+    return -(match.log_probability + likelihood.log()).logsumexp(1).mean()

@@ -33,6 +33,10 @@ class Match:
     features: Tensor  # 2B×C×H/4×W/4, the left images' and then the right images'
 
 
+def rounded_range(max_disparity: int) -> int:
+    return -(-max(max_disparity, MIN_RANGE) // MULTIPLE) * MULTIPLE
+
+
 def standardise(images: Tensor) -> Tensor:
     """Remove each image's own exposure and white balance."""
     centred = images - images.mean((2, 3), keepdim=True)
@@ -63,7 +67,7 @@ class Matcher(nn.Module):
     def forward(self, left: Tensor, right: Tensor, max_disparity: int, hints: Tensor | None = None) -> Match:
         """Images are B×3×H×W in [0, 1]; `hints` is B×1×H×W in pixels, inf where there is none."""
         batch, _, height, width = left.shape
-        cells = -(-max(max_disparity, MIN_RANGE) // MULTIPLE) * MULTIPLE // STRIDE
+        cells = rounded_range(max_disparity) // STRIDE
         images = pad_to_multiple(standardise(torch.cat([left, right])), MULTIPLE)
         images = images.contiguous(memory_format=torch.channels_last)
         levels = self.encoder(images)

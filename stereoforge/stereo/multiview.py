@@ -1,31 +1,42 @@
-"""Training the matcher without labels, on a pair and any extra views of it (DMS)."""
+"""Training a matcher without labels, on a pair and any extra views of it (DMS)."""
 
 import torch
 from torch import Tensor, nn
 
+from stereoforge.backbones.backbone import Backbone
 from stereoforge.geometry import masks
 from stereoforge.settings.dms import MultiViewLoss, Sources
-from stereoforge.stereo.belief import expected_error
-from stereoforge.stereo.matcher import Matcher
+from stereoforge.stereo.belief import surprise
+from stereoforge.stereo.matcher import Match, Matcher
+from stereoforge.stereo.supervised import labelled_terms, robust_error
 from stereoforge.tensors import Batch
 from stereoforge.training.losses import edge_aware_smoothness, masked_mean
-from stereoforge.training.multiview import least_error
+from stereoforge.training.multiview import better_neighbours, least_error
 
 
 class MultiView(nn.Module):
-    def __init__(self, matcher: Matcher, max_disparity: int, sources: Sources, loss: MultiViewLoss) -> None:
+    def __init__(self, matcher: Matcher | Backbone, max_disparity: int, sources: Sources, loss: MultiViewLoss) -> None:
         super().__init__()
         self.matcher, self.max_disparity, self.sources, self.loss = matcher, max_disparity, sources, loss
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
-        views = {name: batch[name] for name in ("left", "right", *self.sources.views)}
-        match = self.matcher(views["left"], views["right"], self.max_disparity)
-        final = match.disparity
+        views, loss = {name: batch[name] for name in ("left", "right", *self.sources.views)}, self.loss
+        answer = self.matcher(views["left"], views["right"], self.max_disparity)
+        if self.sources.distil:
+            return labelled_terms(answer, batch["disparity"], self.max_disparity)
+        final = answer.disparity
         scored = masks.visible(final.detach()) if self.sources.masked else torch.ones_like(final, dtype=torch.bool)
-        error = least_error(views, final, window=self.loss.ssim_window)
-        return {
-            "photometric": self.loss.photometric * masked_mean(error, scored),
-            "belief": self.loss.belief * expected_error(match, views),
+        if isinstance(answer, Match):
+            outputs, terms = [(1.0, final)], {"belief": loss.belief * surprise(answer, views)}
+        else:
+            outputs, terms = answer.shares(), dict(answer.terms)
+        if loss.neighbours:
+            better = better_neighbours(views, final.detach())
+            terms["neighbours"] = loss.neighbours * masked_mean(robust_error(final, better), scored)
+        errors = [share * least_error(views, each, window=loss.ssim_window) for share, each in outputs]
+        roughness = [share * edge_aware_smoothness(each, loss.edges * views["left"]) for share, each in outputs]
+        return terms | {
+            "photometric": loss.photometric * masked_mean(torch.stack(errors).sum(0), scored),
             # Halved, because the paper averages the two axes.
-            "smoothness": self.loss.smoothness * edge_aware_smoothness(final, views["left"]).mean() / 2,
+            "smoothness": loss.smoothness * torch.stack(roughness).sum(0).mean() / 2,
         }

@@ -8,7 +8,7 @@ from stereoforge.geometry import masks
 from stereoforge.geometry.warp import backward_warp
 from stereoforge.layers import conv
 from stereoforge.settings.sass import Degradation, Descriptor, SassLosses
-from stereoforge.stereo.belief import expected_error
+from stereoforge.stereo.belief import surprise
 from stereoforge.stereo.matcher import Match, Matcher
 from stereoforge.stereo.refinement import STRIDE
 from stereoforge.synthesis.degrade import degrade
@@ -69,7 +69,7 @@ class Sass(nn.Module):
         error = photometric_error(left, backward_warp(right, disparity), self.settings.ssim_share)
         terms = {
             "photometric": weights.photometric * masked_mean(error, masks.visible(disparity.detach())),
-            "belief": weights.belief * expected_error(match, {"left": left, "right": right}),
+            "belief": weights.belief * surprise(match, {"left": left, "right": right}),
             # As a share of the width, like the paper's output; in pixels this weight would flatten the map.
             "smoothness": weights.smoothness * edge_aware_smoothness(disparity / left.shape[-1], left).mean(),
         }

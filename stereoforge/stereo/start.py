@@ -1,5 +1,12 @@
-from stereoforge.io.models import load_model
-from stereoforge.settings.stereo import MatcherTraining
+"""The network that a comparison's variants start from."""
+
+from pathlib import Path
+
+from stereoforge.backbones.backbone import Backbone
+from stereoforge.errors import StereoforgeError
+from stereoforge.io.models import load_model, model_file, read_header
+from stereoforge.settings.matcher import BackboneShape
+from stereoforge.settings.stereo import BackboneTraining, MatcherTraining
 from stereoforge.stereo.matcher import Matcher
 
 
@@ -10,3 +17,16 @@ def starting_matcher(settings: MatcherTraining) -> Matcher:
     matcher = load_model(Matcher, settings.start_file)
     matcher.keeps_statistics = True
     return matcher
+
+
+def load_backbone(path: Path, shape: BackboneShape) -> Backbone:
+    """Only if it is the one in the settings, so that a model file can never choose what code is imported."""
+    if read_header(model_file(path))["settings"] != shape.model_dump(mode="json"):
+        raise StereoforgeError(f"{path} does not hold the backbone {shape.name} with the size and options set here.")
+    return load_model(Backbone, path)
+
+
+def starting_network(settings: BackboneTraining) -> Matcher | Backbone:
+    if settings.backbone is None:
+        return starting_matcher(settings)
+    return load_backbone(settings.start_file, settings.backbone) if settings.start_file else Backbone(settings.backbone)

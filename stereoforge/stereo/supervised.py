@@ -4,8 +4,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from stereoforge.backbones.backbone import Backbone
+from stereoforge.backbones.common import Outputs
 from stereoforge.stereo.hints import imperfect_hints
-from stereoforge.stereo.matcher import Match, Matcher
+from stereoforge.stereo.matcher import Match, Matcher, rounded_range
 from stereoforge.stereo.refinement import STRIDE
 from stereoforge.tensors import Batch
 from stereoforge.training.augment import camera_effects, chance, erase_patch, uniform
@@ -40,13 +42,25 @@ def supervised_terms(match: Match, truth: Tensor) -> dict[str, Tensor]:
     }
 
 
+def labelled_terms(answer: Match | Outputs, truth: Tensor, max_disparity: int) -> dict[str, Tensor]:
+    """The compact matcher's own terms or, for a backbone, the papers' smooth L1 on each of its outputs."""
+    if isinstance(answer, Match):
+        return supervised_terms(answer, truth)
+    known = truth < rounded_range(max_disparity)
+    truth = torch.where(known, truth, 0.0)
+    errors = [share * F.smooth_l1_loss(each, truth, reduction="none") for share, each in answer.shares()]
+    return {"disparity": masked_mean(torch.stack(errors).sum(0), known)} | answer.terms
+
+
 class Supervised(nn.Module):
     """Labelled pairs under camera effects, with imperfect hints on `hinted_share` of them.
 
     `harsh` scales how often they also suffer from poor optics and compression.
     """
 
-    def __init__(self, matcher: Matcher, max_disparity: int, hinted_share: float = 0.0, harsh: float = 0.0) -> None:
+    def __init__(
+        self, matcher: Matcher | Backbone, max_disparity: int, hinted_share: float = 0.0, harsh: float = 0.0
+    ) -> None:
         super().__init__()
         self.matcher, self.max_disparity, self.hinted_share, self.harsh = matcher, max_disparity, hinted_share, harsh
 
@@ -57,5 +71,6 @@ class Supervised(nn.Module):
             left, right = (compress(view, step) for view in camera_effects(*harsh_optics(left, right, self.harsh)))
         else:
             left, right = camera_effects(left, right)
-        hints = imperfect_hints(batch["disparity"], self.hinted_share) if self.hinted_share else None
-        return supervised_terms(self.matcher(left, erase_patch(right), self.max_disparity, hints), batch["disparity"])
+        hints = [imperfect_hints(batch["disparity"], self.hinted_share)] if self.hinted_share else []
+        answer = self.matcher(left, erase_patch(right), self.max_disparity, *hints)
+        return labelled_terms(answer, batch["disparity"], self.max_disparity)

@@ -18,6 +18,11 @@ def chance(like: Tensor, probability: float) -> Tensor:
     return uniform(like, 0, 1) < probability
 
 
+def white_noise(like: Tensor) -> Tensor:
+    """Drawn in memory order: on a CPU, `randn_like` is ten times slower on a channels-last tensor."""
+    return torch.randn(like.movedim(1, -1).shape, device=like.device).movedim(-1, 1)
+
+
 def grey(images: Tensor) -> Tensor:
     return sum(weight * images[:, channel, None] for channel, weight in enumerate(LUMA))  # type: ignore[return-value]
 
@@ -76,7 +81,7 @@ def _sensor(images: Tensor, like: Tensor) -> Tensor:
 
     softness = level(-0.5, 0.8) + 0.7 * chance(images, 0.05)
     images = torch.lerp(images, gaussian_blur(images, 1.0, 2), softness.clamp(max=1))
-    noise = torch.randn_like(images)
+    noise = white_noise(images)
     noise = torch.lerp(noise, 2.5 * gaussian_blur(noise, 0.8, 1), level(0, 0.8))  # demosaicing correlates it
     return images + noise * (0.002 + 0.03 * level(0, 1) ** 3) * (0.4 + images.clamp(0, 1).sqrt())
 
@@ -90,6 +95,14 @@ def camera_effects(left: Tensor, right: Tensor) -> tuple[Tensor, Tensor]:
     both = torch.where(chance(left, 0.2).repeat(2, 1, 1, 1), grey(both), both)
     left, right = (both.clamp(0, 1) * 255).round().div(255).chunk(2)
     return left, right
+
+
+def matched_cameras(left: Tensor, right: Tensor) -> tuple[Tensor, Tensor]:
+    """A clean pair as two cameras with one tone and one focus would have recorded it."""
+    both = _tone(torch.cat([left, right]), left, 1.0)
+    both = torch.lerp(both, gaussian_blur(both, 0.8, 1), uniform(left, -0.2, 1).repeat(2, 1, 1, 1)).clamp(0, 1)
+    left, right = both.chunk(2)
+    return left + 0.015 * uniform(left, 0, 1) ** 2 * white_noise(left), right
 
 
 def erase_patch(images: Tensor, probability: float = 0.3) -> Tensor:

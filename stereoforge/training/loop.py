@@ -1,5 +1,6 @@
 """The one training loop. A method is a module that maps a batch to its named, weighted loss terms."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
@@ -64,11 +65,13 @@ def train(
     checkpoint: Path,
     label: str = "training",
     seconds: float | None = None,
+    watch: Callable[[], dict[str, float]] | None = None,
 ) -> History:
     """Train `objective` in place, resuming from `checkpoint` if it exists, and return the loss history.
 
     Data and random draws depend on the seed and the step alone, so a resumed run equals an unbroken one.
-    A budget in `seconds` gives that up, and is for a single process.
+    A budget in `seconds` gives that up, and is for a single process. At each checkpoint, the scores from `watch` join
+    the history.
     """
     if not len(samples):
         raise StereoforgeError(f"There are no samples for {label}.")
@@ -116,6 +119,10 @@ def train(
         if saving or step % STEPS_PER_RECORD == 0:
             schedule.show(step, recorder.record(step))
         if saving and accelerator.is_main_process:
+            if watch:
+                objective.eval()
+                history[-1] |= watch()
+                objective.train()
             state = {"objective": objective.state_dict(), "optimiser": optimiser.state_dict(), "history": history}
             with replacing(checkpoint) as partial:
                 torch.save(state | {"spent": schedule.spent, "timed_out": finished and step < training.steps}, partial)

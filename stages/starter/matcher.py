@@ -9,7 +9,7 @@ from stereoforge.synthesis.renderer import RenderedScenes
 
 
 def main(job: Job) -> None:
-    settings = job.setting(f"starters.{job.key}", StarterMatcher)
+    settings = job.setting("starters.matcher", StarterMatcher)
     training, search = settings.training, settings.max_disparity
     scenes = RenderedScenes(settings.scenes, training.steps * training.batch, job.seed, occlusion=False)
     fit(

@@ -1,0 +1,1 @@
+"""The papers' stereo networks, written from their descriptions, and the one interface that they share."""

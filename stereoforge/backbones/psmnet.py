@@ -1,0 +1,70 @@
+"""PSMNet (Chang and Chen, 2018): pooled context, a concatenation volume and three stacked 3-D hourglasses."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from stereoforge.backbones.common import Outputs, resized, shifted, stage
+from stereoforge.layers import Residual, conv
+from stereoforge.stereo.volume import expectation
+
+POOLS = (64, 32, 16, 8)
+
+
+def _up(inputs: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(nn.ConvTranspose3d(inputs, outputs, 3, 2, 1, 1, bias=False), nn.BatchNorm3d(outputs))
+
+
+class Hourglass(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        wide = 2 * width
+        self.halve = nn.Sequential(conv(width, wide, 2, dims=3), conv(wide, wide, dims=3, activate=False))
+        self.inner = nn.Sequential(conv(wide, wide, 2, dims=3), conv(wide, wide, dims=3), _up(wide, wide))
+        self.restore = _up(wide, width)
+        self.head = nn.Sequential(conv(width, width, dims=3), nn.Conv3d(width, 1, 3, padding=1, bias=False))
+
+    def forward(self, volume: Tensor, first_down: Tensor | None, last_up: Tensor | float) -> list[Tensor]:
+        """The change to the volume, and the half-size skips on the way down and up."""
+        down = F.relu(self.halve(volume) + last_up)
+        up = F.relu(self.inner(down) + (down if first_down is None else first_down))
+        return [self.restore(up), down, up]
+
+
+class PsmNet(nn.Module):
+    SIZES = {"paper": {}, "small": {"width": 16, "depths": (1, 2, 1, 1)}}
+
+    def __init__(self, width: int = 32, depths: tuple[int, ...] = (3, 16, 3, 3)) -> None:
+        super().__init__()
+        self.early = nn.Sequential(
+            *(conv(3, width, 2), conv(width, width), conv(width, width)),
+            *(stage(width, width, depths[0]), stage(width, 2 * width, depths[1], stride=2)),
+        )
+        self.late = nn.Sequential(stage(2 * width, 4 * width, depths[2]), stage(4 * width, 4 * width, depths[3], 1, 2))
+        # Linear layers, because a small image pools down to one pixel, where batch norm is undefined.
+        self.pools = nn.ModuleList(nn.Sequential(nn.Linear(4 * width, width), nn.ReLU()) for _ in POOLS)
+        self.describe = nn.Sequential(conv(10 * width, 4 * width), nn.Conv2d(4 * width, width, 1, bias=False))
+        self.start = nn.Sequential(conv(2 * width, width, dims=3), conv(width, width, dims=3), Residual(width, 3))
+        self.hourglasses = nn.ModuleList(Hourglass(width) for _ in range(3))
+
+    def features(self, images: Tensor) -> Tensor:
+        early = self.early(images)
+        late = self.late(early)
+        pooled = (F.avg_pool2d(late, size, ceil_mode=True).movedim(1, -1) for size in POOLS)
+        context = [resized(pool(each).movedim(-1, 1), late) for pool, each in zip(self.pools, pooled, strict=True)]
+        return self.describe(torch.cat([early, late, *context], 1))
+
+    def forward(self, left: Tensor, right: Tensor, max_disparity: int) -> Outputs:
+        own, other = self.features(2 * torch.cat([left, right]) - 1).chunk(2)
+        cells = max_disparity // 4
+        pairs = torch.cat([own[:, :, None] * shifted(torch.ones_like(own[:1, :1]), cells), shifted(other, cells)], 1)
+        volume = start = self.start(pairs.contiguous(memory_format=torch.channels_last_3d))
+        first_down, up, cost, disparities = None, 0.0, 0.0, []
+        for hourglass in self.hourglasses:
+            change, down, up = hourglass(volume, first_down, up)
+            volume, first_down = start + change, down if first_down is None else first_down
+            cost = hourglass.head(volume).float() + cost  # type: ignore[operator]
+            if self.training or hourglass is self.hourglasses[-1]:
+                full = F.interpolate(cost, scale_factor=4, mode="trilinear", align_corners=False)
+                disparities.append(expectation(full[:, 0].softmax(1)))
+        return Outputs(disparities, [0.5, 0.7, 1.0][-len(disparities) :])

@@ -1,0 +1,124 @@
+"""Making new views of footage."""
+
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+
+from stereoforge.errors import StereoforgeError
+from stereoforge.footage.companions import companion_files
+from stereoforge.footage.frames import Frame, open_footage
+from stereoforge.footage.processing import process_frames, raise_for
+from stereoforge.generation.generator import ViewGenerator
+from stereoforge.generation.given import check_map, read_disparity, read_relative
+from stereoforge.generation.relative import DEPTH_ANYTHING, load_depth_model, scaled_disparity, sharpen
+from stereoforge.io.atomic import replacing
+from stereoforge.io.guard import protect_inputs
+from stereoforge.io.writers import write_map, write_picture
+from stereoforge.paths import as_paths
+from stereoforge.sample import POSITIONS, Image, Map
+
+INFO_VERSION = 1
+SCALE = 0.05  # comfortable to look at; the paper's 0.15 is for training matchers
+MAX_SCALE = 0.5
+VIEWS = ("right", "ll", "rr", "centre")
+
+
+def _side_by_side(left: Image, right: Image) -> Image:
+    return np.hstack([left, right])
+
+
+def _anaglyph(left: Image, right: Image) -> Image:
+    """For red and cyan glasses. The red eye gets brightness, or red things would be seen by one eye alone."""
+    return np.dstack([np.asarray(PIL.Image.fromarray(left).convert("L")), right[..., 1:]])
+
+
+def _view_names(views: str | Sequence[str], *, with_right: bool) -> list[str]:
+    typed = views.replace(",", " ").split() if isinstance(views, str) else views
+    names = [name.lower().replace("center", "centre") for name in typed]
+    if not names or not set(names) <= set(VIEWS):
+        raise StereoforgeError(f"--views is '{','.join(typed)}', but it must list some of: {', '.join(VIEWS)}.")
+    return list(dict.fromkeys(names + ["right"] * with_right))
+
+
+def _check_options(disparity: object, depth_model: object, scale: float | None, divisor: float | None) -> None:
+    if disparity and depth_model:
+        raise StereoforgeError("Give --disparity or --depth-model, not both.")
+    if scale is not None and not 0 < scale <= MAX_SCALE:
+        raise StereoforgeError(f"--scale is {scale:g}, but it is a share of the width, above 0 and up to {MAX_SCALE}.")
+    if divisor is not None and (not disparity or scale is not None or not 0 < abs(divisor) < np.inf):
+        raise StereoforgeError("--divisor is a number other than 0, for a --disparity in pixels and without --scale.")
+
+
+def _estimator(name: Path | str | None, scale: float) -> Callable[[Image], Map]:
+    try:
+        inverse_depth = load_depth_model(name or DEPTH_ANYTHING)
+    except StereoforgeError as error:
+        raise StereoforgeError(f"{error}\nName a depth model with --depth-model, or give --disparity.") from error
+    return lambda image: sharpen(scaled_disparity(inverse_depth(image), scale))
+
+
+def generate(
+    image: Path | str,
+    *,
+    output: Path | str,
+    disparity: Path | str | None = None,
+    depth_model: Path | str | None = None,
+    scale: float | None = None,
+    divisor: float | None = None,
+    views: str | Sequence[str] = "right",
+    side_by_side: bool = False,
+    anaglyph: bool = False,
+    model: Path | str | None = None,
+    steps: int | None = None,
+    seed: int = 0,
+) -> list[str]:
+    """`stereoforge generate`. Returns the frames' names; if any frame is bad, raises once the good ones are written."""
+    _check_options(disparity, depth_model, scale, divisor)
+    joins = {"side_by_side": _side_by_side} if side_by_side else {}
+    joins |= {"anaglyph": _anaglyph} if anaglyph else {}
+    output, names = Path(output), _view_names(views, with_right=bool(joins))
+    footage = open_footage(Path(image), None, monocular=True)
+    maps, map_of = companion_files(Path(disparity) if disparity else None, footage.count, "--disparity")
+    # The disparity is often `predict`'s, in the same folder; then it is already where it would be written.
+    in_place = any((output / "disparity").resolve() in path.resolve().parents for path in maps)
+    kinds = [f"{name}{part}" for name in names for part in ("", "_disparity", "_mask")] + [*joins, "generated"]
+    written = [output / kind for kind in kinds + ["disparity"] * (not in_place)]
+    protect_inputs([*footage.files, *maps, *as_paths(model), *as_paths(depth_model)], written)
+    for name in names:
+        # `right/` is also where a rig's real pictures tend to be.
+        if any((output / name).glob("*")) and not (output / f"{name}_mask").is_dir():
+            raise StereoforgeError(f"{output / name} holds a view that was not generated. Choose another -o.")
+    estimate = None if disparity else _estimator(depth_model, scale := scale or SCALE)
+    generator = ViewGenerator(model, steps, seed)
+    facts = {"version": INFO_VERSION, "seed": seed, "steps": steps, "scale": scale}
+
+    def save(kind: str, frame: Frame, picture: np.ndarray) -> None:
+        write_picture(output / kind / f"{frame.name}.png", PIL.Image.fromarray(picture))
+
+    def process(frame: Frame, pictures: list[Image]) -> None:
+        source = pictures[0]
+        if path := map_of(frame.name):
+            used = read_relative(path) if scale else read_disparity(path, divisor)
+            check_map(used, source.shape[:2], path)
+            used = sharpen(scaled_disparity(used, scale)) if scale else used
+        else:
+            assert estimate
+            used = estimate(source)
+        for name in names:
+            view = generator(source, used, POSITIONS[name])
+            save(f"{name}_mask", frame, 255 * view.invented.astype(np.uint8))
+            save(name, frame, view.image)
+            write_map(output / f"{name}_disparity" / f"{frame.name}.pfm", view.disparity)
+            for kind, join in joins.items() if name == "right" else ():
+                save(kind, frame, join(source, view.image))
+        if not in_place:
+            write_map(output / "disparity" / f"{frame.name}.pfm", used)
+        with replacing(output / "generated" / f"{frame.name}.json") as partial:
+            partial.write_text(json.dumps(facts | {"views": {name: POSITIONS[name] for name in names}}), "utf-8")
+
+    done, problems = process_frames(footage, process, "generating", together=model is None)
+    raise_for(problems, len(done), output)
+    return list(done)
