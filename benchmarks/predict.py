@@ -7,13 +7,13 @@ import resource
 import shutil
 import sys
 import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
+from timing import compare
 
 from stereoforge import Predictor, predict
 from stereoforge.datasets.catalogue import open_dataset
@@ -22,7 +22,6 @@ from stereoforge.io.images import read_image, read_map
 from stereoforge.io.writers import write_map
 from stereoforge.stereo.sgbm import sgbm
 
-ROUNDS = 3
 ZOOM = 8  # makes Motorcycle 24 megapixels
 
 
@@ -30,19 +29,6 @@ def classical(folder: Path) -> None:
     for left in sorted((folder / "left").iterdir()):
         disparity = sgbm(read_image(left), read_image(folder / "right" / left.name), 192)
         write_map(folder / "sgbm" / f"{left.stem}.pfm", disparity)
-
-
-def compare(title: str, count: int, contenders: dict[str, Callable[[], object]]) -> None:
-    """The contenders take turns, so that a busy moment does not fall on one alone. The first is the baseline."""
-    times: dict[str, list[float]] = {name: [] for name in contenders}
-    for _ in range(ROUNDS):
-        for name, run in contenders.items():
-            started = time.perf_counter()
-            run()
-            times[name].append((time.perf_counter() - started) / count)
-    medians = {name: float(np.median(each)) for name, each in times.items()}
-    for name, seconds in medians.items():
-        print(f"{title}, {name}: {seconds:.3f} s a pair, {seconds / next(iter(medians.values())):.2f}× SGBM")
 
 
 with TemporaryDirectory() as temporary:

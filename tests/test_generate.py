@@ -173,10 +173,14 @@ def test_a_folder_goes_on_past_a_frame_without_a_disparity_and_keeps_its_inputs(
     assert sorted((tmp_path / "disparity").iterdir()) == maps
 
 
-def test_a_rigs_real_right_views_are_never_overwritten(tmp_path):
-    left, right = (save(tmp_path / view / "0.png", PHOTO) for view in ("left", "right"))
-    with pytest.raises(StereoforgeError, match="was not generated"):
-        generate(left, output=tmp_path, disparity=stored(tmp_path, CARD))
-    assert np.array_equal(read_image(right), PHOTO)
+@pytest.mark.parametrize("real", ["right/0.png", "disparity/0.pfm"])
+def test_real_views_and_measurements_are_never_overwritten(tmp_path, real):
+    left, before = (
+        save(tmp_path / "left/0.png", PHOTO),
+        stored(tmp_path, CARD.astype(np.uint8) if "png" in real else CARD, real).read_bytes(),
+    )
+    with pytest.raises(StereoforgeError, match="were not generated"):
+        generate(left, output=tmp_path, disparity=stored(tmp_path, 2 * CARD))
+    assert (tmp_path / real).read_bytes() == before
     for _ in range(2):  # its own results it may replace
         assert generate(left, output=tmp_path / "out", disparity=tmp_path / "map.pfm") == ["0"]

@@ -1,6 +1,5 @@
 """Making new views of footage."""
 
-import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -14,13 +13,11 @@ from stereoforge.footage.processing import process_frames, raise_for
 from stereoforge.generation.generator import ViewGenerator
 from stereoforge.generation.given import check_map, read_disparity, read_relative
 from stereoforge.generation.relative import DEPTH_ANYTHING, load_depth_model, scaled_disparity, sharpen
-from stereoforge.io.atomic import replacing
+from stereoforge.generation.results import Results
 from stereoforge.io.guard import protect_inputs
-from stereoforge.io.writers import write_map, write_picture
 from stereoforge.paths import as_paths
 from stereoforge.sample import POSITIONS, Image, Map
 
-INFO_VERSION = 1
 SCALE = 0.05  # comfortable to look at; the paper's 0.15 is for training matchers
 MAX_SCALE = 0.5
 VIEWS = ("right", "ll", "rr", "centre")
@@ -84,19 +81,13 @@ def generate(
     maps, map_of = companion_files(Path(disparity) if disparity else None, footage.count, "--disparity")
     # The disparity is often `predict`'s, in the same folder; then it is already where it would be written.
     in_place = any((output / "disparity").resolve() in path.resolve().parents for path in maps)
-    kinds = [f"{name}{part}" for name in names for part in ("", "_disparity", "_mask")] + [*joins, "generated"]
-    written = [output / kind for kind in kinds + ["disparity"] * (not in_place)]
-    protect_inputs([*footage.files, *maps, *as_paths(model), *as_paths(depth_model)], written)
-    for name in names:
-        # `right/` is also where a rig's real pictures tend to be.
-        if any((output / name).glob("*")) and not (output / f"{name}_mask").is_dir():
-            raise StereoforgeError(f"{output / name} holds a view that was not generated. Choose another -o.")
+    kinds = [f"{name}{part}" for name in names for part in ("", "_disparity", "_mask")]
+    results = Results(output, [*kinds, *joins] + ["disparity"] * (not in_place))
+    protect_inputs([*footage.files, *maps, *as_paths(model), *as_paths(depth_model)], results.folders)
+    results.protect_others()
     estimate = None if disparity else _estimator(depth_model, scale := scale or SCALE)
     generator = ViewGenerator(model, steps, seed)
-    facts = {"version": INFO_VERSION, "seed": seed, "steps": steps, "scale": scale}
-
-    def save(kind: str, frame: Frame, picture: np.ndarray) -> None:
-        write_picture(output / kind / f"{frame.name}.png", PIL.Image.fromarray(picture))
+    facts = {"seed": seed, "steps": steps, "scale": scale, "views": {name: POSITIONS[name] for name in names}}
 
     def process(frame: Frame, pictures: list[Image]) -> None:
         source = pictures[0]
@@ -109,15 +100,13 @@ def generate(
             used = estimate(source)
         for name in names:
             view = generator(source, used, POSITIONS[name])
-            save(f"{name}_mask", frame, 255 * view.invented.astype(np.uint8))
-            save(name, frame, view.image)
-            write_map(output / f"{name}_disparity" / f"{frame.name}.pfm", view.disparity)
-            for kind, join in joins.items() if name == "right" else ():
-                save(kind, frame, join(source, view.image))
-        if not in_place:
-            write_map(output / "disparity" / f"{frame.name}.pfm", used)
-        with replacing(output / "generated" / f"{frame.name}.json") as partial:
-            partial.write_text(json.dumps(facts | {"views": {name: POSITIONS[name] for name in names}}), "utf-8")
+            results.write(
+                frame.name, {name: view.image, f"{name}_disparity": view.disparity, f"{name}_mask": view.invented}
+            )
+            if name == "right":
+                results.write(frame.name, {kind: join(source, view.image) for kind, join in joins.items()})
+        results.write(frame.name, {} if in_place else {"disparity": used})
+        results.write_facts(frame.name, facts)
 
     done, problems = process_frames(footage, process, "generating", together=model is None)
     raise_for(problems, len(done), output)

@@ -6,7 +6,7 @@ data:
       scenes: {size: [192, 384], max_disparity: 128, layout: varied}
       rendered: 3000
     multiview:
-      scenes: {size: [128, 256], max_disparity: 64, layout: varied}
+      scenes: {size: [128, 256], max_disparity: 80, layout: varied}
       rendered: 1000
       true_views: true
     street:
@@ -17,6 +17,9 @@ data:
     rendered:
       scenes: {size: [256, 512], max_disparity: 128, layout: varied}
       count: 50
+    rendered_multiview:
+      scenes: {size: [128, 256], max_disparity: 80, layout: varied}
+      count: 100
     rendered_street:
       scenes: {size: [128, 256], max_disparity: 48, layout: street}
       count: 100
@@ -36,7 +39,8 @@ dms:
   generator:
     training: {steps: 1000, checkpoint_every: 500}
   matcher:
-    training: {steps: 1500, checkpoint_every: 500}
+    shape: {updates: 2}
+    training: {steps: 1400, checkpoint_every: 350}
   stereo_variants:
     baseline: {data: filtered/multiview, masked: true}
     right_only: {data: filtered/multiview}
@@ -60,7 +64,7 @@ dms:
     fast: {data: matched/street, views: [ll, rr, centre]}
     true_views: {data: filtered/street, views: [ll, rr, centre]}
   tests:
-    stereo: [rendered, middeval3, middlebury, eth3d, kitti2015]
+    stereo: [rendered_multiview, rendered, middeval3, middlebury, eth3d, kitti2015]
     sgm: [rendered_street, middeval3]
 sass:
   matcher:

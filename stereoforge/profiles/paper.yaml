@@ -69,6 +69,7 @@ dms:
     baseline: {data: filtered/street}
     dms: {data: prompted/street, views: [ll, rr, centre]}
   tests:
+    stereo: [rendered, middeval3, eth3d, kitti2015, kitti2012]
     sgm: [kitti2015]
     mono_unscaled: []
     mono: [rendered_street, motorcycle, middeval3, eth3d]

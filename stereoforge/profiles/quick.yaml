@@ -10,7 +10,7 @@ data:
       scenes: {size: [128, 256], max_disparity: 80, layout: varied}
       rendered: 1200
     multiview:  # DMS's stereo pairs
-      scenes: {size: [128, 256], max_disparity: 64, layout: varied}
+      scenes: {size: [128, 256], max_disparity: 80, layout: varied}
       rendered: 300
       true_views: true
     street:  # one rig's footage, which monocular depth needs
@@ -21,6 +21,9 @@ data:
     rendered:
       scenes: {size: [256, 512], max_disparity: 128, layout: varied}
       count: 16
+    rendered_multiview:
+      scenes: {size: [128, 256], max_disparity: 80, layout: varied}
+      count: 40
     rendered_street:
       scenes: {size: [128, 256], max_disparity: 48, layout: street}
       count: 40
@@ -98,7 +101,7 @@ dms:
     fast: {data: matched/street, views: [ll, rr, centre]}
   tests:
     views: [rendered_street, middlebury_multiview]
-    stereo: [rendered, motorcycle, middeval3, eth3d, kitti2015, kitti2012]
+    stereo: [rendered_multiview, motorcycle, middeval3, eth3d, kitti2015, kitti2012]
     sgm: [rendered_street, motorcycle]
     mono_unscaled: [rendered_street]
     mono: [motorcycle, kitti_raw]
