@@ -9,7 +9,7 @@ from rigs import command, save, save_video
 from transformers import DepthAnythingConfig, DepthAnythingForDepthEstimation, Dinov2Config
 
 from stereoforge import StereoforgeError, generate
-from stereoforge.generation.relative import load_depth_model, scaled_disparity, sharpen
+from stereoforge.generation.relative import load_depth_model, sharpen
 from stereoforge.io.images import read_image, read_map, read_values
 from stereoforge.io.models import save_model
 from stereoforge.io.writers import write_map
@@ -150,7 +150,7 @@ def test_a_depth_model_gives_a_video_its_disparity(tmp_path, ours):
 def test_a_metric_models_depth_is_inverted(tmp_path):
     kinds = {"relative": {}, "metric": {"depth_estimation_type": "metric", "max_depth": 20}}
     maps = [load_depth_model(depth_anything(tmp_path / name, **options))(PHOTO) for name, options in kinds.items()]
-    assert np.corrcoef(*(scaled_disparity(each, 0.1).ravel() for each in maps))[0, 1] < -0.8
+    assert np.corrcoef(*(each.ravel() for each in maps))[0, 1] < -0.8
 
 
 def test_a_depth_model_that_is_not_there_is_an_error_not_a_random_one(tmp_path, photo, monkeypatch):

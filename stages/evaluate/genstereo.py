@@ -13,7 +13,7 @@ from stereoforge.evaluation.pictures import contact_sheet
 from stereoforge.evaluation.scoreboard import Comparison, Scoreboard
 from stereoforge.evaluation.views import METRICS, PROTOCOL, score_views
 from stereoforge.generation.fillers import Filler, all_fillers, filled_views
-from stereoforge.generation.relative import scaled_disparity
+from stereoforge.generation.relative import relative_disparity
 from stereoforge.generation.warping import warp_view
 from stereoforge.io.shards import open_sets
 from stereoforge.sample import POSITIONS, Image
@@ -32,7 +32,7 @@ def _figures(board: Scoreboard, history: Path, fillers: dict[str, Filler], seed:
 
     real, panels = motorcycle(), dict[str, Image]()
     for scale in SCALES:
-        sample = replace(real, disparity=scaled_disparity(real.truth, scale))
+        sample = replace(real, disparity=relative_disparity(real.truth, scale))
         views = filled_views({name: fillers[name] for name in ("blank", "background", *GENERATORS)}, sample, seed)
         panels |= {f"{name}, {scale:.0%}": view for name, view in views.items()}
     board.figure(

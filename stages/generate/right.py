@@ -8,7 +8,7 @@ import numpy as np
 from stages.generate.writing import write_resumably
 from stages.job import Job
 from stereoforge.generation.fillers import all_fillers, filled_views
-from stereoforge.generation.relative import load_depth_model, scaled_disparity, sharpen
+from stereoforge.generation.relative import load_depth_model, relative_disparity
 from stereoforge.io.shards import Shards
 from stereoforge.sample import Sample, evenly_spaced, mapped
 from stereoforge.seeding import seed_for
@@ -22,8 +22,8 @@ def main(job: Job, corpus: Path, generator: Path) -> None:
 
     def pair(sample: Sample) -> Sample:
         if inverse_depth:
-            scale = np.random.default_rng(seed_for(job.seed, sample.name)).uniform(*settings.scales)
-            sample = replace(sample, disparity=sharpen(scaled_disparity(inverse_depth(sample.left), scale)))
+            scale = np.random.default_rng(seed_for(job.seed, sample.name)).uniform(*sorted(settings.scales))
+            sample = replace(sample, disparity=relative_disparity(inverse_depth(sample.left), scale))
         return Sample(sample.name, sample.views | filled_views(fillers, sample, job.seed), sample.truth)
 
     images = Shards(corpus, needs=() if inverse_depth else ("disparity",))

@@ -11,8 +11,8 @@ from stereoforge.footage.companions import companion_files
 from stereoforge.footage.frames import Frame, open_footage
 from stereoforge.footage.processing import process_frames, raise_for
 from stereoforge.generation.generator import ViewGenerator
-from stereoforge.generation.given import check_map, read_disparity, read_relative
-from stereoforge.generation.relative import DEPTH_ANYTHING, load_depth_model, scaled_disparity, sharpen
+from stereoforge.generation.given import read_disparity, read_relative
+from stereoforge.generation.relative import DEPTH_ANYTHING, load_depth_model, relative_disparity
 from stereoforge.generation.results import Results
 from stereoforge.io.guard import protect_inputs
 from stereoforge.paths import as_paths
@@ -49,12 +49,11 @@ def _check_options(disparity: object, depth_model: object, scale: float | None, 
         raise StereoforgeError("--divisor is a number other than 0, for a --disparity in pixels and without --scale.")
 
 
-def _estimator(name: Path | str | None, scale: float) -> Callable[[Image], Map]:
+def _depth_model(name: Path | str | None) -> Callable[[Image], Map]:
     try:
-        inverse_depth = load_depth_model(name or DEPTH_ANYTHING)
+        return load_depth_model(name or DEPTH_ANYTHING)
     except StereoforgeError as error:
         raise StereoforgeError(f"{error}\nName a depth model with --depth-model, or give --disparity.") from error
-    return lambda image: sharpen(scaled_disparity(inverse_depth(image), scale))
 
 
 def generate(
@@ -85,19 +84,19 @@ def generate(
     results = Results(output, [*kinds, *joins] + ["disparity"] * (not in_place))
     protect_inputs([*footage.files, *maps, *as_paths(model), *as_paths(depth_model)], results.folders)
     results.protect_others()
-    estimate = None if disparity else _estimator(depth_model, scale := scale or SCALE)
+    if not disparity:
+        estimate, scale = _depth_model(depth_model), scale or SCALE
     generator = ViewGenerator(model, steps, seed)
     facts = {"seed": seed, "steps": steps, "scale": scale, "views": {name: POSITIONS[name] for name in names}}
 
+    def disparity_of(source: Image, path: Path | None) -> Map:
+        if path and scale is None:
+            return read_disparity(path, source.shape[:2], divisor)
+        return relative_disparity(read_relative(path, source.shape[:2]) if path else estimate(source), scale or SCALE)
+
     def process(frame: Frame, pictures: list[Image]) -> None:
         source = pictures[0]
-        if path := map_of(frame.name):
-            used = read_relative(path) if scale else read_disparity(path, divisor)
-            check_map(used, source.shape[:2], path)
-            used = sharpen(scaled_disparity(used, scale)) if scale else used
-        else:
-            assert estimate
-            used = estimate(source)
+        used = disparity_of(source, map_of(frame.name))
         for name in names:
             view = generator(source, used, POSITIONS[name])
             results.write(

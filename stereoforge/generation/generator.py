@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from stereoforge.errors import StereoforgeError
-from stereoforge.generation.given import check_map
+from stereoforge.generation.given import checked
 from stereoforge.generation.loading import load_painter
 from stereoforge.generation.warping import complete, warp_view
 from stereoforge.io.images import as_rgb
@@ -33,8 +33,7 @@ class ViewGenerator:
 
     def __call__(self, image: Image, disparity: Map, position: float = 1.0) -> NewView:
         """The view from `position` baselines to the right. `disparity` is in pixels, and not finite where unknown."""
-        image, disparity = as_rgb(image), np.asarray(disparity, np.float32)
-        check_map(disparity, image.shape[:2], "the array")
+        image, disparity = as_rgb(image), checked(np.asarray(disparity), image.shape[:2])
         view = warp_view(as_tensor(image), complete(as_tensor(disparity)), position)
         if not view.known.any():
             raise StereoforgeError(f"From {position:g} baselines along, all of the image is out of frame.")

@@ -11,6 +11,7 @@ from diffusers.models.controlnets.controlnet import ControlNetConditioningEmbedd
 from torch import Tensor, nn
 
 from stereoforge.generation.attention import use_joint_attention
+from stereoforge.generation.given import checked
 from stereoforge.generation.noise import attenuate, denoise
 from stereoforge.generation.painter import Painter
 from stereoforge.generation.parts import ViewPipeline
@@ -18,7 +19,7 @@ from stereoforge.generation.warping import WarpedView, warp_view
 from stereoforge.geometry.warp import backward_warp
 from stereoforge.hub import CLIP, normalise
 from stereoforge.layers import zeroed
-from stereoforge.tensors import inference
+from stereoforge.tensors import as_tensor, inference
 
 
 def coordinate_embedding(like: Tensor) -> Tensor:
@@ -93,8 +94,8 @@ class GenStereoPipeline(ViewPipeline, Painter):
     ) -> Any:
         """The view `offset` baselines to the right, at the image's size. `disparity` is in pixels, inf if unknown."""
         source = self.read(image)
-        disparity = torch.as_tensor(disparity).to(source).reshape(-1, 1, *source.shape[-2:])
-        view = warp_view(source, disparity, offset)
+        disparity = checked(torch.as_tensor(disparity).squeeze().numpy(force=True), tuple(source.shape[-2:]))
+        view = warp_view(source, as_tensor(disparity, source.device).expand_as(source[:, :1]), offset)
         return self.output(self.paint(view, generator, steps=num_inference_steps, guidance=guidance_scale), output_type)
 
     @property

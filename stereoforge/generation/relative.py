@@ -55,21 +55,18 @@ def sharpen(disparity: Map) -> Map:
     """Snap blurred depth edges to their nearer or farther side. Left as ramps, they would smear across the holes."""
     reach = max(round(disparity.shape[1] / 300), 2)
     window = np.ones((2 * reach + 1,) * 2, np.uint8)
-    disparity = as_map(complete(as_tensor(disparity)))
     farthest, nearest = cv2.erode(disparity, window), cv2.dilate(disparity, window)
     # The nearer side gets the larger part, or its rim's colours would stay behind on the background.
     snapped = np.where(nearest - disparity < 2 * (disparity - farthest), nearest, farthest)
     return np.where(nearest - farthest > STEEP * len(window), snapped, disparity)
 
 
-def scaled_disparity(inverse_depth: Map, scale: float) -> Map:
-    """From zero at the farthest pixel to `scale` times the width at the nearest. Unknown pixels stay unknown."""
-    known = np.isfinite(inverse_depth)
-    low, high = inverse_depth[known].min(initial=np.inf), inverse_depth[known].max(initial=-np.inf)
-    if not high > low:
+def relative_disparity(inverse_depth: Map, scale: float) -> Map:
+    """From zero at the farthest pixel to `scale` times the width at the nearest, dense and with sharp edges."""
+    dense = as_map(complete(as_tensor(inverse_depth)))
+    if not (span := np.ptp(dense)) > 0:
         raise StereoforgeError(
             "The relative depth is the same everywhere, so it has no range to scale. Use another depth model or map, "
             "or give a disparity in pixels without --scale."
         )
-    disparity = np.where(known, inverse_depth - low, 0) * np.float32(scale * inverse_depth.shape[1] / (high - low))
-    return np.where(known, disparity, np.float32(np.inf))
+    return sharpen((dense - dense.min()) * np.float32(scale * dense.shape[1] / span))

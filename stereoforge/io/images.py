@@ -77,7 +77,10 @@ def read_values(path: Path) -> NDArray:
 
 
 def read_map(path: Path, divisor: float = 1.0) -> Map:
+    return to_map(read_values(path), divisor)
+
+
+def to_map(values: NDArray, divisor: float = 1.0) -> Map:
     """Stored values over `divisor`. Unknown pixels, zero in whole-number files and non-finite in others, become inf."""
-    values = read_values(path)
     known = np.isfinite(values) if values.dtype.kind == "f" else values > 0
     return np.where(known, values / divisor, np.inf).astype(np.float32)
