@@ -12,6 +12,9 @@ from stereoforge.errors import StereoforgeError
 IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 CLIP = (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)
 
+# That report lists unused weights at length, and missing ones are an error here.
+logging.getLogger("transformers.modeling_utils").addFilter(lambda record: "LOAD REPORT" not in record.getMessage())
+
 
 def from_hub(load: Callable[..., Any], name: str, **options: Any) -> Any:
     """Load part of a pretrained model or stop. There is no falling back on random weights."""
@@ -26,7 +29,6 @@ def from_hub(load: Callable[..., Any], name: str, **options: Any) -> Any:
 
 def pretrained_network(kind: Any, name: str, **options: Any) -> Any:
     """A whole network. Left alone, the libraries would make up whichever weights the files lack."""
-    logging.getLogger("transformers.modeling_utils").setLevel(logging.ERROR)  # it lists unused weights, at length
     network, loaded = from_hub(kind.from_pretrained, name, output_loading_info=True, **options)
     if missing := sorted(key for key in loaded["missing_keys"] if not key.endswith("num_batches_tracked")):
         raise StereoforgeError(

@@ -120,7 +120,7 @@ def test_the_starter_beats_background_fill_on_a_real_pair_and_leaves_the_rest_al
     sample, painter = motorcycle(), load_painter(STARTER_GENERATOR)
     assert gain(painter.paint, [sample]) > 0.7
     view = warp_view(as_tensor(sample.left), complete(as_tensor(sample.truth)))
-    untouched = ~as_map(view.seams)
+    untouched = ~as_map(view.rimmed_holes)
     assert untouched.mean() > 0.5
     assert np.array_equal(as_image(painter.paint(view, None))[untouched], as_image(view.filled)[untouched])
 

@@ -1,7 +1,7 @@
 """Our fast generator: a small few-step diffusion model that works on a warped view, at its own resolution.
 
 It predicts and then refines (Whang et al., 2022). A U-Net runs once and gives the likeliest colours of the holes and
-seams. Each sampling step then runs three layers only, which add the holes' fine texture. Other pixels stay the warp's.
+their rims. Each sampling step then runs three layers only, which add fine texture. Other pixels stay the warp's.
 """
 
 from functools import partial
@@ -74,8 +74,7 @@ class FastGenerator(nn.Module, Painter):
         features = self.body(_inputs(view).contiguous(memory_format=torch.channels_last))
         levels = [F.pixel_shuffle(self.finest(features[0]), FOLD)]
         levels += [head(level) for head, level in zip(self.heads, features, strict=True)]
-        likeliest = _push_pull(view, [level.float().contiguous() for level in levels])
-        return torch.where(view.seams, likeliest, view.filled), self.context(features[0])
+        return _push_pull(view, [level.float().contiguous() for level in levels]), self.context(features[0])
 
     def forward(self, latent: Tensor, timesteps: Tensor, context: Tensor) -> Tensor:
         """The clean texture, from a noisy one."""
@@ -90,7 +89,8 @@ class FastGenerator(nn.Module, Painter):
             likeliest, context = self.conditions(view)
             shape = len(context), 3 * FOLD**2, *context.shape[-2:]
             texture = denoise(self.scheduler, partial(self, context=context), shape, device, steps, generator)
-            return likeliest + F.pixel_shuffle(texture, FOLD) * ~view.known / TEXTURE_GAIN
+            painted = likeliest + F.pixel_shuffle(texture, FOLD) * ~view.known / TEXTURE_GAIN
+            return torch.where(view.rimmed_holes, painted, view.filled)
 
 
 def roughen(disparity: Tensor) -> Tensor:
@@ -104,6 +104,11 @@ def roughen(disparity: Tensor) -> Tensor:
     return complete(torch.where(gaps, torch.inf, rough))
 
 
+def _doubtful(view: WarpedView) -> Tensor:
+    """Where the model learns: in holes and within 2 px of a depth edge. Elsewhere it could only learn to blur."""
+    return grow(((grow(view.disparity) + grow(-view.disparity) > 1.5) | ~view.known).float()) > 0
+
+
 class FastObjective(nn.Module):
     def __init__(self, model: FastGenerator) -> None:
         super().__init__()
@@ -114,7 +119,7 @@ class FastObjective(nn.Module):
             left, right = matched_cameras(batch["left"], batch["right"])
             view = warp_view(left, roughen(batch["disparity"]))
         likeliest, context = self.model.conditions(view)
-        missed = right - likeliest
+        missed = right - torch.where(_doubtful(view), likeliest, view.filled)
         fine = missed.detach() - enlarge(F.avg_pool2d(missed.detach(), 4), 4)
         noised = Noised.draw(self.model.scheduler, F.pixel_unshuffle(TEXTURE_GAIN * fine, FOLD))
         error = (self.model(noised.latent, noised.timesteps, context) - noised.target).square()

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from stereoforge.generation.warping import WarpedView, grow
+from stereoforge.generation.warping import WarpedView
 
 
 class Painter(ABC):
@@ -39,4 +39,4 @@ class Painter(ABC):
         if zoom == 1:
             return image
         image = F.interpolate(image, size, mode="bilinear", align_corners=False)
-        return torch.where(grow((~view.known).float()) > 0, image, view.filled, out=image)
+        return torch.where(view.rimmed_holes, image, view.filled, out=image)

@@ -10,8 +10,6 @@ from torch import Tensor
 from stereoforge.geometry.warp import background_columns, backward_warp, project_disparity
 from stereoforge.tensors import pad_to_multiple
 
-EDGE = 1.5  # pixels of parallax between neighbours that make a depth edge
-
 
 @dataclass(frozen=True)
 class WarpedView:
@@ -39,10 +37,9 @@ class WarpedView:
         return torch.where(self.known, self.disparity, torch.inf)
 
     @property
-    def seams(self) -> Tensor:
-        """True in holes and within 2 px of a depth edge, where a pixel may mix two surfaces."""
-        parallax = abs(self.offset) * self.disparity
-        return grow(((grow(parallax) + grow(-parallax) > EDGE) | ~self.known).float()) > 0
+    def rimmed_holes(self) -> Tensor:
+        """True in holes and on the pixels next to them, which may still carry the foreground's colour."""
+        return grow((~self.known).float()) > 0
 
     def mirrored(self) -> "WarpedView":
         return replace(self._each(lambda part: part.flip(-1)), offset=-self.offset)

@@ -1,4 +1,4 @@
-"""A label-free loss for the matcher's belief. It is our addition, and every compared variant gets it.
+"""DMS's loss for the compact matcher's belief. It is our addition, and every compared variant gets it.
 
 The photometric error of the final disparity only says how to move within a pixel or so. The papers' networks average
 over all disparities, so it reaches each of them; ours commits to the likeliest, so the others need a loss of their own.

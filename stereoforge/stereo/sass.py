@@ -8,7 +8,6 @@ from stereoforge.geometry import masks
 from stereoforge.geometry.warp import backward_warp
 from stereoforge.layers import conv
 from stereoforge.settings.sass import Degradation, Descriptor, SassLosses
-from stereoforge.stereo.belief import surprise
 from stereoforge.stereo.matcher import Match, Matcher
 from stereoforge.stereo.refinement import STRIDE
 from stereoforge.synthesis.degrade import degrade
@@ -19,6 +18,16 @@ from stereoforge.training.losses import edge_aware_smoothness, masked_mean, phot
 def distance(a: Tensor, b: Tensor) -> Tensor:
     """Euclidean, along channels, with a finite gradient at zero."""
     return ((a - b).square().sum(1, keepdim=True) + 1e-8).sqrt()
+
+
+def expected_error(match: Match, left: Tensor, right: Tensor) -> Tensor:
+    """The photometric error of every candidate at quarter size, over 3×3 cells, averaged under the matcher's belief."""
+    probability, cells = match.log_probability.exp(), match.log_probability.shape[1]
+    with torch.no_grad():
+        left, right = (F.avg_pool2d(view, STRIDE).repeat_interleave(cells, 0) for view in (left, right))
+        disparities = (torch.arange(len(left), device=left.device) % cells).view(-1, 1, 1, 1).expand_as(left[:, :1])
+        errors = photometric_error(left, backward_warp(right, disparities)).view(probability.shape)
+    return (probability * F.avg_pool2d(errors, 3, 1, 1, count_include_pad=False)).sum(1).mean()
 
 
 class SelfSimilarity(nn.Module):
@@ -69,7 +78,7 @@ class Sass(nn.Module):
         error = photometric_error(left, backward_warp(right, disparity), self.settings.ssim_share)
         terms = {
             "photometric": weights.photometric * masked_mean(error, masks.visible(disparity.detach())),
-            "belief": weights.belief * surprise(match, {"left": left, "right": right}),
+            "belief": weights.belief * expected_error(match, left, right),
             # As a share of the width, like the paper's output; in pixels this weight would flatten the map.
             "smoothness": weights.smoothness * edge_aware_smoothness(disparity / left.shape[-1], left).mean(),
         }
