@@ -22,7 +22,9 @@ def main(job: Job, corpus: Path, generator: Path) -> None:
 
     def pair(sample: Sample) -> Sample:
         if inverse_depth:
-            scale = np.random.default_rng(seed_for(job.seed, sample.name)).uniform(*sorted(settings.scales))
+            scale = np.random.default_rng(seed_for(job.seed, sample.name)).uniform(
+                min(settings.scales), max(settings.scales)
+            )
             sample = replace(sample, disparity=relative_disparity(inverse_depth(sample.left), scale))
         return Sample(sample.name, sample.views | filled_views(fillers, sample, job.seed), sample.truth)
 
