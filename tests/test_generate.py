@@ -2,6 +2,7 @@
 
 import json
 
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -28,6 +29,9 @@ def photo(tmp_path):
 
 def stored(folder, values, name="map.pfm"):
     if name.endswith(".png"):
+        if values.ndim == 3 and values.dtype == np.uint16:  # which Pillow cannot write
+            cv2.imwrite(str(folder / name), values)
+            return folder / name
         return save(folder / name, values)
     write_map(folder / name, values)
     return folder / name
@@ -76,10 +80,11 @@ def test_each_view_has_its_disparity_and_mask_where_geometry_puts_them(tmp_path,
         ((256 * CARD).astype(np.uint16), "map.png", {}),
         ((4 * CARD).astype(np.uint8), "map.png", {"divisor": 4}),
         (np.dstack([CARD, CARD, CARD, 0 * CARD + 255]).astype(np.uint8), "map.png", {"divisor": 1}),
+        (np.dstack([256 * CARD] * 3).astype(np.uint16), "map.png", {}),
         (-CARD, "map.npy", {"divisor": -1}),
         (np.where(np.arange(110) < 5, np.nan, CARD), "map.npy", {}),
     ],
-    ids=["batch", "kitti", "middlebury", "rgba", "flow", "nan"],
+    ids=["batch", "kitti", "middlebury", "rgba", "16-bit rgb", "flow", "nan"],
 )
 def test_every_way_of_saving_a_disparity_gives_one_view(tmp_path, photo, values, name, options):
     generate(photo, output=tmp_path / "a", disparity=stored(tmp_path, CARD))
@@ -103,6 +108,7 @@ def test_a_constant_disparity_is_a_shift(tmp_path, photo, shift):
         (np.zeros_like(CARD, np.uint16), "map.png", {}, "No pixel of"),
         (0 * CARD + 3, "map.pfm", {"scale": 0.1}, "the same everywhere"),
         (CARD.astype(np.uint8), "map.png", {}, "no known unit"),
+        (CARD.astype(str), "map.npy", {}, "not hold real numbers"),
         (CARD / 12, "map.pfm", {}, "looks normalised"),
         (-CARD, "map.pfm", {}, "negative throughout"),
         (256 * CARD, "map.pfm", {}, "more than the image's width"),

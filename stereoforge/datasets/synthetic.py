@@ -4,10 +4,11 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import PIL.Image
 
 from stereoforge.datasets.layout import Loaders, complete, find
 from stereoforge.geometry.calibration import Calibration
-from stereoforge.io.images import read_image, read_map, read_values, reading
+from stereoforge.io.images import read_image, read_map, reading
 from stereoforge.sample import Sample
 
 TARTANAIR = Calibration(fx=320, fy=320, cx=319.5, cy=319.5, baseline=0.25)
@@ -32,8 +33,9 @@ def sceneflow(root: Path) -> Loaders:
 
 
 def _read_tartanair(name: str, left: Path, right: Path, truth: Path) -> Sample:
-    with reading(truth):  # a pixel's blue, green, red and alpha bytes are one little-endian float
-        depth = np.ascontiguousarray(read_values(truth)[..., [2, 1, 0, 3]]).view("<f4")[..., 0]
+    # A pixel's blue, green, red and alpha bytes are one little-endian float.
+    with reading(truth), PIL.Image.open(truth) as file:
+        depth = np.ascontiguousarray(np.asarray(file.convert("RGBA"))[..., [2, 1, 0, 3]]).view("<f4")[..., 0]
     views = {"left": read_image(left), "right": read_image(right)}
     return Sample(name, views, TARTANAIR.disparity(depth), calibration=TARTANAIR)
 

@@ -67,7 +67,7 @@ class Scoreboard:
         table = pd.DataFrame(self.rows, columns=None if self.rows else [*KEYS, "sample", "repeat"])
         table.to_parquet(self.folder / "samples.parquet", index=False)
         runs = table.drop(columns="sample").groupby([*KEYS, "repeat"], sort=False).mean().groupby(KEYS, sort=False)
-        means = runs.mean().join(runs.std(), rsuffix="_sd").round(DECIMALS)
+        means = runs.mean().join(runs.std().add_suffix("_sd")).round(DECIMALS)
         metrics: dict[str, Any] = {}
         for (dataset, setting, method), scores in zip(means.index, means.to_dict("records"), strict=True):
             measured = {name: score for name, score in scores.items() if pd.notna(score)}

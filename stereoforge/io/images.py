@@ -35,8 +35,8 @@ def reading(path: Path, *also: type[Exception]) -> Iterator[None]:
         raise StereoforgeError(f"Cannot read {path}: {cause}. Restore, correct or remove the file.") from error
 
 
-def read_image(path: Path) -> Image:
-    """Any picture as upright 8-bit RGB. OpenCV decodes it, because Pillow drops the low byte of 16-bit colour."""
+def _decode(path: Path) -> NDArray:
+    """Upright RGB at the file's own depth. OpenCV decodes it, because Pillow drops the low byte of 16-bit colour."""
     with reading(path, cv2.error):
         with PIL.Image.open(path) as header:
             if header.width * header.height > MOST_PIXELS:
@@ -44,6 +44,12 @@ def read_image(path: Path) -> Image:
         picture = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
         if picture is None:
             raise ValueError("the picture is damaged or cut short")
+    return picture
+
+
+def read_image(path: Path) -> Image:
+    """Any picture as upright 8-bit RGB."""
+    picture = _decode(path)
     if picture.dtype == np.uint8:
         return picture
     # Cameras store 10 or 12 bits in 16, and floats may end at 1 or at 255.
@@ -65,12 +71,13 @@ def read_values(path: Path) -> NDArray:
     """
     with reading(path):
         if path.suffix.lower() == ".npy":
-            values = np.load(path)
+            if (values := np.load(path)).dtype.kind not in "biuf":
+                raise ValueError("it does not hold real numbers")
             return values.squeeze() if values.ndim > 2 else values
         with PIL.Image.open(path) as file:
             if file.mode not in ("P", "LA", "RGB", "RGBA"):
                 return np.asarray(file)
-            colours = np.asarray(file.convert("RGB"))
+    colours = _decode(path)
     if np.ptp(colours, axis=2).any():
         raise StereoforgeError(f"{path} is a coloured picture, not a map of numbers. Give the values themselves.")
     return colours[..., 0]
