@@ -38,7 +38,7 @@ def _push_pull(view: WarpedView, levels: list[Tensor]) -> Tensor:
     """Spread colours into the holes through a pyramid, steered at each level by five channels of the network.
 
     The first says how much a pixel counts on the way down, the second how much it keeps on the way up, and the others
-    correct its colour. Mixing the image's own colours carries over to real images far better than painting them does.
+    correct its colour.
     """
     weight, colours = view.known + 0.05, [view.filled]
     for level in levels[:-1]:
@@ -93,20 +93,25 @@ class FastGenerator(nn.Module, Painter):
             return torch.where(view.rimmed_holes, painted, view.filled)
 
 
+def _step(disparity: Tensor) -> Tensor:
+    """The range over 3×3 pixels, which is large at a depth edge."""
+    return grow(disparity) + grow(-disparity)
+
+
 def roughen(disparity: Tensor) -> Tensor:
     """True disparity as sensors and networks give it: edges a pixel off, gaps that had to be filled, coarse steps."""
     draw = uniform(disparity, 0, 1)
     rough = torch.where(draw < 0.2, grow(disparity), torch.where(draw < 0.35, -grow(-disparity), disparity))
     rough = torch.where(chance(disparity, 0.25), rough.round(), rough)
     patches = enlarge(torch.randn_like(disparity[..., ::8, ::8]), 8)
-    on_edge = grow(disparity) + grow(-disparity) > 2
+    on_edge = _step(disparity) > 2
     gaps = (patches + 1.5 * on_edge > uniform(disparity, 1.2, 2.2)) & chance(disparity, 0.3)
     return complete(torch.where(gaps, torch.inf, rough))
 
 
 def _doubtful(view: WarpedView) -> Tensor:
     """Where the model learns: in holes and within 2 px of a depth edge. Elsewhere it could only learn to blur."""
-    return grow(((grow(view.disparity) + grow(-view.disparity) > 1.5) | ~view.known).float()) > 0
+    return grow(((_step(view.disparity) > 1.5) | ~view.known).float()) > 0
 
 
 class FastObjective(nn.Module):

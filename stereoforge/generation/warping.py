@@ -7,7 +7,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from stereoforge.geometry.warp import background_columns, backward_warp, project_disparity
+from stereoforge.geometry.warp import (
+    background_columns,
+    backward_warp,
+    densify,
+    fill_from_background,
+    project_disparity,
+)
 from stereoforge.tensors import pad_to_multiple
 
 
@@ -85,7 +91,7 @@ def merge_views(first: WarpedView, second: WarpedView) -> WarpedView:
 
 def complete(disparity: Tensor) -> Tensor:
     """Give unknown pixels their background neighbour's disparity, from the row or, if that is empty, the column."""
-    across = disparity.gather(-1, background_columns(disparity))
+    across = fill_from_background(disparity)
     if across[..., 0].isfinite().all():
         return across
-    return across.gather(-2, background_columns(across.mT).mT).nan_to_num(posinf=0.0)
+    return densify(across.mT).mT
