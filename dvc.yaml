@@ -75,13 +75,14 @@ stages:
 
   degrade:
     cmd: python -m stages degrade
-    params: [seed, sass.degradations, sass.tests]
+    params: [seed, sass.degradations, sass.settings, sass.tests]
     deps: [.plan/degrade.json, data/test]
     outs: [data/degraded]
 
   speckle:
     cmd: python -m stages speckle
-    params: [seed, structured_light.projector, structured_light.tests]
+    params: [seed, structured_light.projector, structured_light.sunlight, structured_light.matching,
+      structured_light.tests]
     deps: [.plan/speckle.json, data/test]
     outs: [data/speckled]
 
@@ -111,19 +112,36 @@ stages:
       deps: [".plan/train_mono@${key}.json", "data/${item.data}"]
       outs: ["models/dms/mono/${key}"]
 
+  train_restorer:
+    foreach: ${sass.settings}
+    do:
+      cmd: python -m stages train.restorer
+      params: [seed, sass.restorer, "sass.degradations.${item}"]
+      deps: [".plan/train_restorer@${item}.json", "data/filtered/${sass.data}"]
+      outs: ["models/sass/restorer/${item}"]
+
+  train_sass_shared:
+    foreach: ${sass.settings}
+    do:
+      cmd: python -m stages train.sass_shared
+      params: [seed, sass.matcher, sass.loss, "sass.degradations.${item}"]
+      deps: [".plan/train_sass_shared@${item}.json", "data/filtered/${sass.data}"]
+      outs: ["models/sass/shared/${item}"]
+
   train_sass:
-    foreach: ${sass.degradations}
+    foreach: ${sass.settings}
     do:
       cmd: python -m stages train.sass
-      params: [seed, sass.matcher, sass.descriptor, sass.variants, "sass.degradations.${key}"]
-      deps: [".plan/train_sass@${key}.json", "data/filtered/${sass.data}"]
-      outs: ["models/sass/${key}"]
+      params: [seed, sass.matcher, sass.training, sass.loss, sass.descriptor, sass.variants, "sass.degradations.${item}"]
+      deps: [".plan/train_sass@${item}.json", "data/filtered/${sass.data}", "models/sass/shared/${item}",
+        "models/sass/restorer/${item}"]
+      outs: ["models/sass/variants/${item}"]
 
   train_structured_light:
     foreach: ${structured_light.variants}
     do:
       cmd: python -m stages train.structured_light
-      params: [seed, structured_light.matcher, "structured_light.variants.${key}"]
+      params: [seed, structured_light.matcher, structured_light.augmentation, "structured_light.variants.${key}"]
       deps: [".plan/train_structured_light@${key}.json", "data/filtered/${structured_light.data}"]
       outs: ["models/structured_light/${key}"]
 

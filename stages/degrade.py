@@ -10,7 +10,8 @@ from stereoforge.synthesis.degrade import with_degraded_right
 
 
 def main(job: Job, tests: Path) -> None:
-    for setting, degradation in job.setting("sass.degradations", dict[str, Degradation]).items():
+    for setting in job.setting("sass.settings", list[str]):
+        degradation = job.setting(f"sass.degradations.{setting}", Degradation)
         (job.out / setting).mkdir()
         for name, samples in open_sets(tests, job.setting("sass.tests", list[str])).items():
             degraded = (with_degraded_right(sample, degradation, job.seed) for sample in samples)

@@ -17,12 +17,13 @@ from stereoforge.settings.base import Training
 from stereoforge.training.loop import train
 
 Model = TypeVar("Model", bound=nn.Module)
+Objective = TypeVar("Objective", bound=nn.Module)
 
 
 def fit(
     job: Job,
     build: Callable[[], Model],
-    objective: Callable[[Model], nn.Module],
+    objective: Callable[[Model], Objective],
     samples: Samples,
     training: Training,
     *,
@@ -30,14 +31,15 @@ def fit(
     repeat: int = 0,
     half: bool = False,
     watch: Callable[[Model], dict[str, float]] | None = None,
-) -> None:
+) -> Objective:
     """Write a trained model and its loss history. Variants share the seed, so they start alike and see equal data."""
     seed = seed_for(job.seed, repeat) if repeat else job.seed
     torch.manual_seed(seed)
     model, folder, label = build(), job.out / variant, f"{job.name} {variant}".strip()
     checkpoint = job.scratch / Path(variant, "checkpoint.pt")
-    scores = partial(watch, model) if watch else None
-    history = train(objective(model), samples, training, seed=seed, checkpoint=checkpoint, label=label, watch=scores)
+    trained, scores = objective(model), partial(watch, model) if watch else None
+    history = train(trained, samples, training, seed=seed, checkpoint=checkpoint, label=label, watch=scores)
     origin = {"stage": label, "params": job.params, "fingerprint": job.fingerprint}
     save_model(model, folder / MODEL_FILE, origin=origin, half=half)
     pd.DataFrame(history).to_csv(folder / "history.csv", index=False)
+    return trained

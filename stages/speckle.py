@@ -1,19 +1,22 @@
-"""Record the test sets with the simulated projector on and off, and measure hints from its dots."""
+"""Record the test sets with the simulated projector on, outshone and off, and measure hints from its dots."""
 
+from functools import partial
 from pathlib import Path
 
 from stages.job import Job
 from stereoforge.datasets.catalogue import describe
 from stereoforge.io.shards import open_sets, write_shards
 from stereoforge.progress import track
-from stereoforge.settings.structured_light import Projector
-from stereoforge.stereo.structured_light import with_projector
+from stereoforge.settings.structured_light import BlockMatching, Projector
+from stereoforge.structured_light.simulated import with_projector
 
 
 def main(job: Job, tests: Path) -> None:
-    lit = job.setting("structured_light.projector", Projector)
-    for setting, projector in {"projector_on": lit, "projector_off": lit.model_copy(update={"power": 0.0})}.items():
-        (job.out / setting).mkdir()
+    indoors = job.setting("structured_light.projector", Projector)
+    matching, sun = job.setting("structured_light.matching", BlockMatching), job.params["structured_light.sunlight"]
+    for light, change in {"projector_on": {}, "sunlight": {"sunlight": sun}, "projector_off": {"power": 0.0}}.items():
+        (job.out / light).mkdir()
+        record = partial(with_projector, projector=indoors.model_copy(update=change), matching=matching, seed=job.seed)
         for name, samples in open_sets(tests, job.setting("structured_light.tests", list[str])).items():
-            captures = (with_projector(sample, projector, describe(name).search_range, job.seed) for sample in samples)
-            write_shards(job.out / setting / name, track(captures, f"{setting} on {name}", len(samples)))
+            captures = (record(sample, max_disparity=describe(name).search_range) for sample in samples)
+            write_shards(job.out / light / name, track(captures, f"{light} on {name}", len(samples)))

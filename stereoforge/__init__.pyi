@@ -6,4 +6,6 @@ from .generation.generator import ViewGenerator as ViewGenerator
 from .prediction.command import predict as predict
 from .prediction.predictor import Predictor as Predictor
 from .rig.reading import read_rigs as read_rigs
+from .structured_light.command import SpeckleMatcher as SpeckleMatcher
+from .structured_light.command import speckle as speckle
 from .workspace import init_workspace as init_workspace

@@ -6,7 +6,7 @@ from torch import nn
 from stereoforge import StereoforgeError
 from stereoforge.backbones.backbone import Backbone
 from stereoforge.backbones.common import shifted
-from stereoforge.backbones.raft import RADIUS, correlation_pyramid, look_up
+from stereoforge.backbones.raft import RADIUS, correlation_pyramid, look_up, row_correlation
 from stereoforge.io.models import save_model
 from stereoforge.settings.dms import MultiViewLoss, Sources
 from stereoforge.settings.matcher import BACKBONES, BackboneShape
@@ -44,7 +44,8 @@ def test_the_volume_holds_the_right_view_at_x_minus_d():
 
 def test_rafts_lookup_peaks_at_the_true_disparity():
     left = torch.randn(1, 128, 2, 32)
-    reads = look_up(correlation_pyramid(left, left.roll(-5, -1)), torch.full((1, 1, 2, 32), 5.0))
+    pairs = row_correlation(torch.cat([left, left.roll(-5, -1)]))
+    reads = look_up(correlation_pyramid(pairs), torch.full((1, 1, 2, 32), 5.0))
     assert (reads[:, : 2 * RADIUS + 1].argmax(1)[..., 5:] == RADIUS).all()
 
 

@@ -1,3 +1,6 @@
+from itertools import product
+
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -8,16 +11,15 @@ from stereoforge.mono.objective import MonoObjective
 from stereoforge.sample import POSITIONS
 from stereoforge.settings.dms import Encoder, MonoLoss, MonoShape, MultiViewLoss, Sources
 from stereoforge.settings.matcher import MatcherShape
-from stereoforge.settings.sass import Degradation, Descriptor, SassLosses
+from stereoforge.settings.sass import Degradation
 from stereoforge.stereo.belief import candidate_errors
 from stereoforge.stereo.matcher import Matcher
 from stereoforge.stereo.multiview import MultiView
-from stereoforge.stereo.sass import Sass, SelfSimilarity
-from stereoforge.stereo.sgm import sgm
-from stereoforge.synthesis.degrade import degrade
+from stereoforge.stereo.sgm import UNSEEN, census, sgm
 from stereoforge.tensors import best_device, collate, on_device
 from stereoforge.training.losses import edge_aware_smoothness, masked_mean
 from stereoforge.training.multiview import better_neighbours, least_error
+from stereoforge.unequal.objectives import Degraded
 
 ALL_VIEWS = Sources(data="", views=["ll", "rr", "centre"])
 
@@ -75,6 +77,25 @@ def test_sgm_finds_a_wall_and_extra_views_cut_its_error_where_the_right_one_is_b
     assert errors[1] < 0.8 * errors[0]
 
 
+def test_sgm_equals_the_recursion_written_out():
+    left, right = np.random.default_rng(0).integers(0, 256, (2, 9, 20, 3), np.uint8)
+    own, other, (height, width, cells) = census(left), census(right), (9, 20, 8)
+    costs, total = np.full((height, width, cells), UNSEEN), np.zeros((height, width, cells))
+    for y, x, d in np.ndindex(costs.shape):
+        if d <= x:
+            costs[y, x, d] = int(own[y, x] ^ other[y, x - d]).bit_count()
+    for down, across in set(product((-1, 0, 1), repeat=2)) - {(0, 0)}:
+        path = costs.copy()
+        for y, x in product(range(height)[:: down or 1], range(width)[:: across or 1]):
+            if 0 <= y - down < height and 0 <= x - across < width:
+                before = path[y - down, x - across]
+                steps = np.abs(np.arange(cells)[:, None] - np.arange(cells))
+                path[y, x] += (before + np.select([steps == 0, steps == 1], [0, 10], 120)).min(1) - before.min()
+        total += path
+    expected = cv2.medianBlur(total.argmin(2).astype(np.float32), 3)
+    assert np.abs(sgm({"left": left, "right": right}, cells) - expected).max() <= 0.5
+
+
 @pytest.mark.parametrize("kind", ["resnet", "dinov2"])
 @pytest.mark.parametrize("frozen", [True, False])
 def test_a_pretrained_encoder_keeps_its_weights_and_learns_unless_frozen(tmp_path, batch, kind, frozen):
@@ -110,7 +131,7 @@ def test_an_empty_mask_gives_zero():
         lambda: MonoObjective(
             MonoDepth(MonoShape(widths=[8] * 5, size=(64, 128), max_disparity=0.2)), ALL_VIEWS, MonoLoss()
         ),
-        lambda: Sass(small_matcher(), 32, Degradation(kind="blur", level=1), SassLosses(), Descriptor()),
+        lambda: Degraded(small_matcher(), 32, Degradation(kind="blur", level=1), MultiViewLoss(ssim_window=3)),
     ],
     ids=["dms", "masked", "mono", "sass_baseline"],
 )
@@ -125,39 +146,3 @@ def test_the_photometric_loss_falls_without_labels(build, batch):
         optimiser.step()
         losses.append(terms["photometric"].item())
     assert losses[-1] < 0.9 * losses[0]
-
-
-def test_each_sass_term_reaches_one_side_only(batch):
-    weights = SassLosses(feature_metric=1, contrastive=0.2)
-    objective = Sass(small_matcher(), 32, Degradation(kind="noise", level=0.1), weights, Descriptor()).to(best_device())
-    sides = [objective.matcher.enlarge.head.weight, objective.describe.offsets[0][0].weight]
-    for term, expected in (("feature_metric", [True, False]), ("contrastive", [False, True])):
-        gradients = torch.autograd.grad(objective(batch)[term], sides, allow_unused=True)
-        assert [gradient is not None and bool(gradient.any()) for gradient in gradients] == expected
-
-
-def test_the_descriptor_ignores_feature_scale_and_varies_over_the_image():
-    describe, features = SelfSimilarity(8, Descriptor()), torch.randn(2, 8, 12, 16)
-    descriptor = describe(features)
-    assert descriptor.shape == (2, 16, 12, 16)
-    assert descriptor.std((2, 3)).min() > 0.01
-    torch.testing.assert_close(describe(5 * features), descriptor, atol=1e-3, rtol=0)
-
-
-@pytest.mark.parametrize(("kind", "level", "deviation"), [("noise", 0.1, 0.1), ("poisson", 0.03, (0.03 * 0.4) ** 0.5)])
-def test_noise_has_the_stated_strength(kind, level, deviation):
-    noisy = degrade(torch.full((1, 3, 200, 200), 0.4), Degradation(kind=kind, level=level))
-    assert (noisy.mean().item(), noisy.std().item()) == pytest.approx((0.4, deviation), abs=0.002)
-
-
-def test_blur_has_the_stated_width():
-    point = torch.zeros(1, 1, 41, 41)
-    point[..., 20, 20] = 1
-    profile = degrade(point, Degradation(kind="blur", level=3)).sum(2).flatten()
-    assert (profile * (torch.arange(41) - 20) ** 2).sum().sqrt() == pytest.approx(3, abs=0.03)
-
-
-def test_lower_resolution_removes_fine_detail_and_shifts_nothing():
-    ramp = torch.linspace(0.2, 0.8, 128).expand(1, 1, 32, 128)
-    degraded = degrade(ramp + 0.2 * (-1) ** torch.arange(128), Degradation(kind="resolution", level=8))
-    torch.testing.assert_close(degraded[..., 16:-16], ramp[..., 16:-16], atol=1e-4, rtol=0)

@@ -59,7 +59,10 @@ def test_every_paper_is_scored_beside_its_baseline_on_rendered_and_real_images(w
         ("genstereo", "matching", ["background", "genstereo"], "all_epe"),
         ("dms", "stereo", ["baseline", "dms"], "occ_epe"),
         ("sass", "noise_020", ["baseline", "sass"], "all_bad_3"),
-        ("structured_light", "projector_on", ["passive", "guided"], "unhinted_bad_2"),
+        ("sass", "noise_020", ["sgm", "restore_sgm"], "all_epe"),
+        ("sass", "noise_020", ["daus", "restore_baseline"], "all_epe"),
+        ("structured_light", "hints_from_truth", ["interpolated", "guided_10"], "unhinted_epe"),
+        ("structured_light", "projector_on", ["passive", "guided_10"], "unhinted_bad_2"),
         ("ssdnet", "x8", ["bicubic", "ssdnet"], "rmse"),
     ]:
         for dataset in ("rendered_street" if paper == "dms" else "rendered", "motorcycle"):
@@ -89,7 +92,7 @@ def test_a_second_run_does_no_work(workspace):
 
 
 def test_a_wrong_setting_stops_the_run_before_any_work(workspace):
-    with edited(workspace / "params.yaml", "hint_rate:", "hint_rat:"):
+    with edited(workspace / "params.yaml", "hint_rates:", "hint_rat:"):
         output = run(workspace, "dvc", "repro", succeeds=False)
     assert "structured_light.hint_rat: there is no such setting" in output
     assert re.findall(r"Running stage '(.+)'", output) == ["plan"]
@@ -98,7 +101,7 @@ def test_a_wrong_setting_stops_the_run_before_any_work(workspace):
 
 def test_an_evaluation_setting_retrains_nothing_and_going_back_is_free(workspace):
     before = metrics(workspace)
-    with edited(workspace / "params.yaml", "hint_rate: 0.1", "hint_rate: 0.3"):
+    with edited(workspace / "params.yaml", "hint_rates: [0.1]", "hint_rates: [0.3]"):
         assert repro(workspace) == {"evaluate@structured_light", "report"}
         assert metrics(workspace) != before
     assert repro(workspace) == set()
@@ -122,7 +125,7 @@ def test_a_paper_that_is_switched_off_leaves_the_report(workspace):
 
 
 def test_the_prefect_flow_runs_the_same_stages_on_the_same_cache(workspace):
-    with edited(workspace / "params.yaml", "hint_rate: 0.1", "hint_rate: 0.2"):
+    with edited(workspace / "params.yaml", "hint_rates: [0.1]", "hint_rates: [0.2]"):
         output = run(workspace, sys.executable, "-m", "pipeline", "run")
         assert set(re.findall(r"Running stage '(.+)'", output)) == {"plan", "evaluate@structured_light", "report"}
         assert repro(workspace) == set()

@@ -72,7 +72,9 @@ def test_editing_a_users_network_reruns_its_stages(tmp_path, monkeypatch):
 
 def test_one_papers_code_is_not_anothers():
     assert "stereoforge.geometry.warp" in imported_modules("stages.train.sass")
-    assert "stereoforge.stereo.sass" in imported_modules("stages.train.sass") - imported_modules("stages.train.dms")
+    assert "stereoforge.unequal.objectives" in imported_modules("stages.train.sass") - imported_modules(
+        "stages.train.dms"
+    )
     assert not any("evaluation" in module for module in imported_modules("stages.train.ssdnet"))
 
 

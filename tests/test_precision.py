@@ -11,9 +11,12 @@ from stereoforge.mono.network import MonoDepth
 from stereoforge.settings.dms import MonoShape
 from stereoforge.settings.generation import Diffusion, FastShape, Scratch
 from stereoforge.settings.matcher import BACKBONES, BackboneShape, MatcherShape
+from stereoforge.settings.sass import DescriptorShape, RestorerShape
 from stereoforge.settings.ssdnet import ClassifierShape, SsdNetModel
 from stereoforge.stereo.matcher import Matcher
 from stereoforge.tensors import has_fast_bf16
+from stereoforge.unequal.descriptor import SelfSimilarity
+from stereoforge.unequal.restorer import Restorer
 from stereoforge.upsampling.defects import DefectClassifier
 from stereoforge.upsampling.ssdnet import SsdNet
 
@@ -42,6 +45,11 @@ NETWORKS = {
     "generator": generator,
     "fast": fast,
     **{name: backbone(name) for name in BACKBONES},
+    "restorer": lambda image: (Restorer(RestorerShape(widths=[32, 48, 64])), (image,)),
+    "descriptor": lambda image: (
+        SelfSimilarity(DescriptorShape(channels=24, adaptive=True)),
+        (image.repeat(1, 8, 1, 1)[..., ::4, ::4].contiguous(memory_format=torch.channels_last),),
+    ),
     "mono": lambda image: (MonoDepth(MonoShape(widths=[16, 24, 32, 48, 64], size=(64, 64))), (image,)),
     "ssdnet": lambda image: (
         SsdNet(SsdNetModel(width=48, blocks=1, patch=4, factor=8)),

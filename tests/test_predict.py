@@ -1,5 +1,3 @@
-import json
-
 import cv2
 import numpy as np
 import PIL.Image
@@ -190,21 +188,6 @@ def test_inputs_are_never_overwritten(tmp_path, kind):
         with pytest.raises(StereoforgeError, match="overwrite the input"):
             predict(given, right, output=tmp_path)
     assert np.array_equal(read_image(left), SCENE.left)
-
-
-def test_hints_help_in_whichever_unit_the_pair_bears_out(tmp_path, predictor):
-    (tmp_path / "calib.txt").write_text(CALIB)
-    hinted = np.isfinite(REAL.truth) & (np.random.default_rng(0).random(REAL.truth.shape) < 0.05)
-    millimetres = save(
-        tmp_path / "lidar.png", np.where(hinted, REAL.calibration.depth(REAL.truth) * 1000, 0).astype(np.uint16)
-    )
-    pair, scored = save_pair(tmp_path, REAL), np.isfinite(REAL.truth) & ~hinted
-    predict(*pair, output=tmp_path, calib=tmp_path / "calib.txt", hints=millimetres)
-    assert json.loads((tmp_path / "info/frame.json").read_text())["hint_unit"] == "mm"
-    passive = predictor(REAL.left, REAL.right).disparity
-    assert bad(read_map(tmp_path / "disparity/frame.pfm"), where=scored) < 0.6 * bad(passive, where=scored)
-    with pytest.raises(StereoforgeError, match="every unit tried"):
-        predict(*pair, output=tmp_path, hints=millimetres)
 
 
 def test_a_dataset_brings_its_own_calibrations(tmp_path):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from rigs import save_pair
 
-from stereoforge import Predictor, StereoforgeError, adapt, predict
+from stereoforge import Predictor, SpeckleMatcher, StereoforgeError, adapt, predict
 from stereoforge.datasets.catalogue import DATASETS, open_dataset
 from stereoforge.datasets.filtering import verdict
 from stereoforge.evaluation.metrics import regions, rmse, stereo_scores
@@ -16,7 +16,6 @@ from stereoforge.settings.data import Filter
 from stereoforge.settings.stereo import STARTER_MATCHER
 from stereoforge.stereo.matcher import Matcher
 from stereoforge.stereo.sgbm import sgbm
-from stereoforge.stereo.structured_light import match_speckle
 from stereoforge.upsampling.bicubic import bicubic, shrink
 from stereoforge.upsampling.data import trimmed
 
@@ -58,9 +57,9 @@ def test_realsense_depth_agrees_with_its_pair(data_root):
 
 def test_real_kinect_speckle_is_matched(data_root):
     (sample,) = open_dataset("kinect", data_root)
-    shift = match_speckle(sample.left[..., 0], sample.views["reference"][..., 0], range(-64, 65), 21)
-    assert np.isfinite(shift).mean() > 0.5
-    assert 25 < abs(np.median(shift[np.isfinite(shift)])) < 40
+    shift = SpeckleMatcher(sample.views["reference"])(sample.left)
+    assert np.isfinite(shift).mean() > 0.7
+    assert 25 < np.median(shift[np.isfinite(shift)]) < 40
 
 
 @pytest.mark.parametrize("name", ["middlebury", "kitti2012", "kitti_raw", "sceneflow", "tartanair", "d3roma"])

@@ -1,25 +1,35 @@
 """What the four stereo papers' evaluations share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
-from stereoforge.evaluation.scoreboard import Comparison, Scoreboard
+from stereoforge.evaluation.scoreboard import Comparison, Scoreboard, Trial
 from stereoforge.evaluation.stereo import PROTOCOL, describe_start, estimates, score_disparities
-from stereoforge.io.models import load_model
 from stereoforge.sample import Samples
-from stereoforge.settings.stereo import BackboneTraining, MatcherTraining
-from stereoforge.stereo.matcher import Matcher
-from stereoforge.stereo.start import load_backbone
+from stereoforge.settings.stereo import BackboneTraining
+from stereoforge.stereo.start import load_matcher
 
 
-def load_matchers(folder: Path, variants: Iterable[str], settings: MatcherTraining, repeat: int = 0) -> dict:
+def load_matchers(folder: Path, variants: Iterable[str], settings: BackboneTraining, repeat: int = 0) -> dict:
     """The variants, after the model that they were fine-tuned from if there is one."""
-    backbone = settings.backbone if isinstance(settings, BackboneTraining) else None
-    load = partial(load_backbone, shape=backbone) if backbone else partial(load_model, Matcher)
     paths = {"start": settings.start_file} | {variant: folder / variant / str(repeat or "") for variant in variants}
-    return {name: load(path) for name, path in paths.items() if path}
+    return {name: load_matcher(path, settings) for name, path in paths.items() if path}
+
+
+def repeated_trials(
+    board: Scoreboard, comparison: Comparison, datasets: Mapping[str, Samples], repeats: int
+) -> Iterator[Trial]:
+    """Each sample, once for each seed that was trained."""
+    if repeats > 1:
+        (first, *others), note = (
+            comparison.metrics,
+            f"Scores are means over {repeats} seeds, and _sd is their deviation.",
+        )
+        metrics = [first, f"{first}_sd", *others]
+        comparison = replace(comparison, protocol=f"{comparison.protocol} {note}", metrics=metrics)
+    for trial in board.trials(comparison, datasets):
+        yield from (replace(trial, repeat=repeat, pictured=trial.pictured and not repeat) for repeat in range(repeats))
 
 
 def compare_matchers(
@@ -27,19 +37,15 @@ def compare_matchers(
     datasets: Mapping[str, Samples],
     folder: Path,
     variants: list[str],
-    settings: MatcherTraining,
+    settings: BackboneTraining,
     *,
     setting: str,
     note: str,
     metrics: list[str],
 ) -> None:
-    repeats = settings.repeats if isinstance(settings, BackboneTraining) else 1
-    if repeats > 1:
-        note += f" Scores are means over {repeats} seeds, and _sd is their standard deviation."
-        metrics = [metrics[0], f"{metrics[0]}_sd", *metrics[1:]]
-    protocol = f"{note} {describe_start(settings)} {PROTOCOL}"
-    runs = [load_matchers(folder, variants, settings, repeat) for repeat in range(repeats)]
-    for trial in board.trials(Comparison(setting, protocol, variants[0], variants[1:], metrics), datasets):
-        for repeat, matchers in enumerate(runs):
-            again = replace(trial, repeat=repeat, pictured=trial.pictured and not repeat)
-            score_disparities(again, estimates(again, matchers))
+    comparison = Comparison(
+        setting, f"{note} {describe_start(settings)} {PROTOCOL}", variants[0], variants[1:], metrics
+    )
+    runs = [load_matchers(folder, variants, settings, repeat) for repeat in range(settings.repeats)]
+    for trial in repeated_trials(board, comparison, datasets, settings.repeats):
+        score_disparities(trial, estimates(trial, runs[trial.repeat]))

@@ -1,25 +1,43 @@
-"""Train every SASS variant for one degradation, without labels."""
+"""Train each variant on from the shared Baseline, for equal steps and without labels."""
 
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from stages.fitting import fit
 from stages.job import Job
+from stereoforge.backbones.backbone import Backbone
+from stereoforge.io.models import load_model, save_model
 from stereoforge.io.shards import Shards
-from stereoforge.settings.sass import Degradation, Descriptor, SassLosses
-from stereoforge.settings.stereo import MatcherTraining
-from stereoforge.stereo.sass import Sass
-from stereoforge.stereo.start import starting_matcher
+from stereoforge.settings.base import Training
+from stereoforge.settings.dms import MultiViewLoss
+from stereoforge.settings.sass import Degradation, Descriptor, SassTraining, Variant
+from stereoforge.stereo.matcher import Matcher
+from stereoforge.stereo.start import load_matcher
+from stereoforge.unequal.objectives import Daus, Degraded, Sass
+from stereoforge.unequal.restorer import Restorer
+
+DESCRIPTOR_FILE = "descriptor.safetensors"
 
 
-def main(job: Job, corpus: Path) -> None:
-    settings, pairs = job.setting("sass.matcher", MatcherTraining), Shards(corpus, needs=("right",))
-    for variant, weights in job.setting("sass.variants", dict[str, SassLosses]).items():
-        objective = partial(
-            Sass,
-            max_disparity=settings.max_disparity,
-            degradation=job.setting(f"sass.degradations.{job.key}", Degradation),
-            weights=weights,
-            descriptor=job.setting("sass.descriptor", Descriptor),
-        )
-        fit(job, lambda: starting_matcher(settings), objective, pairs, settings.training, variant=variant)
+def main(job: Job, corpus: Path, shared: Path, restorer: Path) -> None:
+    settings, training = job.setting("sass.matcher", SassTraining).on(job.key), job.setting("sass.training", Training)
+    degradation, pairs = job.setting(f"sass.degradations.{job.key}", Degradation), Shards(corpus, needs=("right",))
+    loss, descriptor = job.setting("sass.loss", MultiViewLoss), job.setting("sass.descriptor", Descriptor)
+
+    def objective(variant: Variant, model: Matcher | Backbone) -> Degraded:
+        addition: Daus | Sass | None = None
+        if variant.features == "encoder":
+            addition = Daus(model, variant, training.steps)
+        elif variant.features:
+            addition = Sass(model, variant, descriptor, settings.max_disparity)
+        repair = load_model(Restorer, restorer) if variant.restored else None
+        return Degraded(model, settings.max_disparity, degradation, loss, addition, repair)
+
+    variants = job.setting("sass.variants", dict[str, Variant])
+    for repeat, (name, variant) in product(range(settings.repeats), variants.items()):
+        run = str(repeat or "")
+        build, folder = partial(load_matcher, shared / run, settings), str(Path(name, run))
+        trained = fit(job, build, partial(objective, variant), pairs, training, variant=folder, repeat=repeat)
+        if isinstance(trained.addition, Sass):
+            save_model(trained.addition.describe, job.out / folder / DESCRIPTOR_FILE, origin={"stage": job.name})

@@ -1,6 +1,7 @@
-"""Any stereo network but our compact one, behind the same two calls: `forward` and `predict`."""
+"""Any stereo network but our compact one, behind the same calls."""
 
 from dataclasses import replace
+from inspect import signature
 from pkgutil import resolve_name
 
 import torch
@@ -10,14 +11,15 @@ from stereoforge.backbones.common import Outputs
 from stereoforge.backbones.pasmnet import PasmNet
 from stereoforge.backbones.psmnet import PsmNet
 from stereoforge.backbones.raft import RaftStereo
+from stereoforge.backbones.reduced import ReducedPsmNet
 from stereoforge.backbones.stereonet import StereoNet
 from stereoforge.errors import StereoforgeError
 from stereoforge.sample import Image, Map
-from stereoforge.settings.matcher import BackboneShape
+from stereoforge.settings.matcher import BACKBONES, BackboneShape
 from stereoforge.stereo.matcher import MULTIPLE, rounded_range
 from stereoforge.tensors import as_map, as_tensor, inference, pad_to_multiple
 
-INCLUDED: dict = {"psmnet": PsmNet, "raft_stereo": RaftStereo, "pasmnet": PasmNet, "stereonet": StereoNet}
+INCLUDED: dict = dict(zip(BACKBONES, (PsmNet, ReducedPsmNet, RaftStereo, PasmNet, StereoNet), strict=True))
 
 
 def _network(settings: BackboneShape) -> nn.Module:
@@ -36,11 +38,19 @@ class Backbone(nn.Module):
         super().__init__()
         self.settings, self.network = settings, _network(settings)
 
-    def forward(self, left: Tensor, right: Tensor, max_disparity: int) -> Outputs:
+    def features(self, images: Tensor) -> Tensor:
+        if not hasattr(self.network, "features"):
+            raise StereoforgeError(f"{self.settings.name} has no method `features`, which SASS, FCSS and DAUS need.")
+        return self.network.features(images)  # type: ignore[operator]
+
+    def forward(self, left: Tensor, right: Tensor, max_disparity: int, hints: Tensor | None = None) -> Outputs:
         views = [
             pad_to_multiple(view, MULTIPLE).contiguous(memory_format=torch.channels_last) for view in (left, right)
         ]
-        outputs = self.network(*views, rounded_range(max_disparity))
+        guidance = {} if hints is None else {"hints": pad_to_multiple(hints, MULTIPLE, torch.inf)}
+        if guidance and "hints" not in signature(self.network.forward).parameters:
+            raise StereoforgeError(f"{self.settings.name} takes no `hints`. Choose psmnet, raft_stereo or no backbone.")
+        outputs = self.network(*views, rounded_range(max_disparity), **guidance)
         if not isinstance(outputs, Outputs):
             disparities = [outputs] if isinstance(outputs, Tensor) else list(outputs)
             outputs = Outputs(disparities, [1.0] * len(disparities))
@@ -50,6 +60,8 @@ class Backbone(nn.Module):
         height, width = left.shape[-2:]
         return replace(outputs, disparities=[each[..., :height, :width].float() for each in outputs.disparities])
 
-    def predict(self, left: Image, right: Image, max_disparity: int) -> Map:
+    def predict(self, left: Image, right: Image, max_disparity: int, hints: Map | None = None) -> Map:
         with inference(self) as device:
-            return as_map(self(as_tensor(left, device), as_tensor(right, device), max_disparity).disparity.clamp(min=0))
+            sparse = None if hints is None else as_tensor(hints, device)
+            outputs = self(as_tensor(left, device), as_tensor(right, device), max_disparity, sparse)
+        return as_map(outputs.disparity.clamp(min=0))

@@ -13,6 +13,8 @@ class Outputs:
     disparities: list[Tensor]  # B×1×H×W in pixels; the answer is last
     weights: list[float]  # how much each counts in a loss
     terms: dict[str, Tensor] = field(default_factory=dict)  # the network's own losses, which need no labels
+    features: Tensor | None = None  # 2B×C×H/4×W/4, the left images' and then the right images'
+    log_probability: Tensor | None = None  # B×D×H/4×W/4, over disparities 4 px apart
 
     @property
     def disparity(self) -> Tensor:
@@ -44,6 +46,11 @@ def stage(inputs: int, outputs: int, blocks: int, stride: int = 1, dilation: int
 def shifted(features: Tensor, cells: int) -> Tensor:
     """B×C×cells×H×W: at disparity d, column x holds column x − d, or zero where that is out of frame."""
     return F.pad(features, (cells - 1, 0)).unfold(3, features.shape[3], 1).flip(3).transpose(2, 3)
+
+
+def in_cells(hints: Tensor) -> Tensor:
+    """Hints on the quarter-size grid. As in Guided Stereo a cell takes one pixel's, so their density is unchanged."""
+    return hints[..., 1::4, 1::4] / 4
 
 
 def resized(x: Tensor, like: Tensor) -> Tensor:

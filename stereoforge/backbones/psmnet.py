@@ -4,15 +4,27 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from stereoforge.backbones.common import Outputs, resized, shifted, stage
+from stereoforge.backbones.common import Outputs, in_cells, resized, shifted, stage
 from stereoforge.layers import Residual, conv
-from stereoforge.stereo.volume import expectation
+from stereoforge.stereo.volume import expectation, modulate
 
 POOLS = (64, 32, 16, 8)
 
 
 def _up(inputs: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.ConvTranspose3d(inputs, outputs, 3, 2, 1, 1, bias=False), nn.BatchNorm3d(outputs))
+
+
+def concatenation_volume(features: Tensor, cells: int) -> Tensor:
+    """B×2C×cells×H×W from both views' features: each left pixel's beside those of its match, or zero out of frame."""
+    own, other = features.chunk(2)
+    pairs = torch.cat([own[:, :, None] * shifted(torch.ones_like(own[:1, :1]), cells), shifted(other, cells)], 1)
+    return pairs.contiguous(memory_format=torch.channels_last_3d)
+
+
+def regress(cost: Tensor) -> Tensor:
+    """The expected disparity at full size, from B×1×D×H×W scores at a quarter of it."""
+    return expectation(F.interpolate(cost, scale_factor=4, mode="trilinear", align_corners=False)[:, 0].softmax(1))
 
 
 class Hourglass(nn.Module):
@@ -34,8 +46,11 @@ class Hourglass(nn.Module):
 class PsmNet(nn.Module):
     SIZES = {"paper": {}, "small": {"width": 16, "depths": (1, 2, 1, 1)}}
 
-    def __init__(self, width: int = 32, depths: tuple[int, ...] = (3, 16, 3, 3)) -> None:
+    def __init__(
+        self, width: int = 32, depths: tuple[int, ...] = (3, 16, 3, 3), gain: float = 10.0, spread: float = 0.25
+    ) -> None:
         super().__init__()
+        self.peak = gain, spread
         self.early = nn.Sequential(
             *(conv(3, width, 2), conv(width, width), conv(width, width)),
             *(stage(width, width, depths[0]), stage(width, 2 * width, depths[1], stride=2)),
@@ -48,23 +63,23 @@ class PsmNet(nn.Module):
         self.hourglasses = nn.ModuleList(Hourglass(width) for _ in range(3))
 
     def features(self, images: Tensor) -> Tensor:
-        early = self.early(images)
+        early = self.early(2 * images - 1)
         late = self.late(early)
         pooled = (F.avg_pool2d(late, size, ceil_mode=True).movedim(1, -1) for size in POOLS)
         context = [resized(pool(each).movedim(-1, 1), late) for pool, each in zip(self.pools, pooled, strict=True)]
         return self.describe(torch.cat([early, late, *context], 1))
 
-    def forward(self, left: Tensor, right: Tensor, max_disparity: int) -> Outputs:
-        own, other = self.features(2 * torch.cat([left, right]) - 1).chunk(2)
-        cells = max_disparity // 4
-        pairs = torch.cat([own[:, :, None] * shifted(torch.ones_like(own[:1, :1]), cells), shifted(other, cells)], 1)
-        volume = start = self.start(pairs.contiguous(memory_format=torch.channels_last_3d))
+    def forward(self, left: Tensor, right: Tensor, max_disparity: int, hints: Tensor | None = None) -> Outputs:
+        features = self.features(torch.cat([left, right]))
+        pairs = concatenation_volume(features, max_disparity // 4)
+        if hints is not None:
+            pairs = pairs * modulate(torch.ones_like(pairs[:, 0]), in_cells(hints), *self.peak)[:, None].to(pairs.dtype)
+        volume = start = self.start(pairs)
         first_down, up, cost, disparities = None, 0.0, 0.0, []
         for hourglass in self.hourglasses:
             change, down, up = hourglass(volume, first_down, up)
             volume, first_down = start + change, down if first_down is None else first_down
             cost = hourglass.head(volume).float() + cost  # type: ignore[operator]
             if self.training or hourglass is self.hourglasses[-1]:
-                full = F.interpolate(cost, scale_factor=4, mode="trilinear", align_corners=False)
-                disparities.append(expectation(full[:, 0].softmax(1)))
-        return Outputs(disparities, [0.5, 0.7, 1.0][-len(disparities) :])
+                disparities.append(regress(cost))
+        return Outputs(disparities, [0.5, 0.7, 1.0][-len(disparities) :], features=features)

@@ -4,9 +4,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from stereoforge.backbones.common import Block, Outputs, resized, stage
+from stereoforge.backbones.common import Block, Outputs, in_cells, resized, stage
 from stereoforge.geometry.warp import landing_columns, sample_rows
 from stereoforge.stereo.refinement import STRIDE, neighbours
+from stereoforge.stereo.volume import modulate
 from stereoforge.tensors import full_precision
 
 PYRAMID, RADIUS = 4, 4
@@ -35,10 +36,16 @@ class Gru(nn.Module):
         return state + update * (candidate - state)
 
 
-def correlation_pyramid(own: Tensor, other: Tensor) -> list[Tensor]:
-    """B×H×W×W', with the right view's axis halved at each level and a zero at both of its ends."""
+def row_correlation(features: Tensor, cosine: bool = False) -> Tensor:
+    """B×H×W×W' from both views' features. A `cosine` is mapped to [0, 1], so that a hint can only raise its match."""
+    own, other = (F.normalize(features.float()) if cosine else features.float()).chunk(2)
     with full_precision(own):
-        pairs = own.float().permute(0, 2, 3, 1) @ other.float().transpose(1, 2) / own.shape[1] ** 0.5
+        pairs = own.permute(0, 2, 3, 1) @ other.transpose(1, 2)
+    return (pairs + 1) / 2 if cosine else pairs / own.shape[1] ** 0.5
+
+
+def correlation_pyramid(pairs: Tensor) -> list[Tensor]:
+    """With the right view's axis halved at each level, and a zero at both of its ends."""
     return [F.pad(F.avg_pool2d(pairs, (1, 2**level)), (1, 1)) for level in range(PYRAMID)]
 
 
@@ -52,8 +59,18 @@ def look_up(pyramid: list[Tensor], disparity: Tensor) -> Tensor:
 class RaftStereo(nn.Module):
     SIZES = {"paper": {}, "small": {"width": 16, "levels": 2, "updates": 4, "test_updates": 6}}
 
-    def __init__(self, width: int = 64, levels: int = 3, updates: int = 12, test_updates: int = 20) -> None:
+    def __init__(
+        self,
+        width: int = 64,
+        levels: int = 3,
+        updates: int = 12,
+        test_updates: int = 20,
+        cosine: bool = False,
+        gain: float = 10.0,
+        spread: float = 1.0,
+    ) -> None:
         super().__init__()
+        self.cosine, self.peak = cosine, (gain, spread)
         self.updates, self.test_updates, hidden = updates, test_updates, 2 * width
         self.describe = nn.Sequential(_encoder(width), _layer(hidden, 2 * hidden, 1))
         self.context = nn.ModuleList([_encoder(width), *(stage(hidden, hidden, 2, 2) for _ in range(levels - 1))])
@@ -72,10 +89,12 @@ class RaftStereo(nn.Module):
             for outputs, size in ((1, 3), (9 * STRIDE**2, 1))
         )
 
-    def forward(self, left: Tensor, right: Tensor, max_disparity: int) -> Outputs:
+    def forward(self, left: Tensor, right: Tensor, max_disparity: int, hints: Tensor | None = None) -> Outputs:
         """The whole row is searched, whatever `max_disparity` is."""
-        pyramid = correlation_pyramid(*self.describe(2 * torch.cat([left, right]) - 1).chunk(2))
-        x, states, contexts = 2 * left - 1, [], []
+        pairs = row_correlation(self.describe(2 * torch.cat([left, right]) - 1), self.cosine)
+        if hints is not None:
+            pairs = modulate(pairs.movedim(-1, 1), landing_columns(in_cells(hints)), *self.peak).movedim(1, -1)
+        pyramid, x, states, contexts = correlation_pyramid(pairs), 2 * left - 1, [], []
         for encode, start, bias in zip(self.context, self.starts, self.biases, strict=True):
             state, context = start(x := encode(x)).chunk(2, 1)
             states.append(state.tanh())

@@ -134,6 +134,21 @@ def generate(
 
 
 @app.command()
+def speckle(
+    image: Annotated[Path, typer.Argument(metavar="IMAGE", help="The infrared view: a picture, folder or video.")],
+    reference: Annotated[Path, typer.Argument(metavar="REFERENCE", help="The same dots on a flat wall.")],
+    output: Folder,
+    calib: Calib = None,
+    max_shift: Annotated[
+        int | None, typer.Option(metavar="N", help="How far to search either way; else a fifth of the width.")
+    ] = None,
+) -> None:
+    """Write how far each projected dot has moved; with a calibration, metric depth in the colour camera too."""
+    names = stereoforge.speckle(**locals())
+    typer.echo(f"Wrote {len(names)} frame(s) to {output}.")
+
+
+@app.command()
 def export(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE.onnx", help="The file to write.")],
     model: Annotated[

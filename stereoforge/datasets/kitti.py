@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stereoforge.datasets.layout import Loaders, complete, find
+from stereoforge.geometry.points import nearest_per_pixel
 from stereoforge.io.images import read_image, read_map, reading
 from stereoforge.rig.benchmarks import kitti
 from stereoforge.rig.fields import Fields
@@ -47,25 +48,25 @@ def project_scan(points: NDArray, projection: NDArray, height: int, width: int) 
     """
     points = points[points[:, 0] > 0]
     u, v, z = projection @ np.column_stack([points, np.ones(len(points))]).T
-    columns, rows = np.round(u / z) - 1, np.round(v / z) - 1
-    inside = (z > 0) & (columns >= 0) & (columns < width) & (rows >= 0) & (rows < height)
-    depth = np.full((height, width), np.inf, np.float32)
-    np.minimum.at(depth, (rows[inside].astype(int), columns[inside].astype(int)), points[inside, 0])
-    return depth
+    return nearest_per_pixel(np.round(u / z) - 1, np.round(v / z) - 1, np.where(z > 0, points[:, 0], 0), height, width)
+
+
+def read_scan(scan: Path, cameras: Path, scanner: Path) -> tuple[NDArray, NDArray]:
+    """N×3 laser points, and the 3×4 matrix that projects them into the left colour camera."""
+    optics, mount = Fields.read(cameras), Fields.read(scanner)
+    pose = np.hstack([mount.matrix(3, 3, "r"), mount.matrix(3, 1, "t")])
+    to_camera = np.vstack([optics.matrix(3, 3, "rrect00") @ pose, [0, 0, 0, 1]])
+    with reading(scan):
+        return np.fromfile(scan, np.float32).reshape(-1, 4)[:, :3], optics.matrix(3, 4, "prect02") @ to_camera
 
 
 def _read_raw(left: Path, right: Path, scan: Path, cameras: Path, scanner: Path) -> Sample:
-    optics, mount = Fields.read(cameras), Fields.read(scanner)
-    calibration = kitti(optics)[0].rectified
+    calibration = kitti(Fields.read(cameras))[0].rectified
     views = {"left": read_image(left), "right": read_image(right)}
     name = f"{left.parents[2].name}_{left.stem}"
     if not scan.is_file():
         return Sample(name, views, calibration=calibration)
-    pose = np.hstack([mount.matrix(3, 3, "r"), mount.matrix(3, 1, "t")])
-    to_camera = np.vstack([optics.matrix(3, 3, "rrect00") @ pose, [0, 0, 0, 1]])
-    with reading(scan):
-        points = np.fromfile(scan, np.float32).reshape(-1, 4)[:, :3]
-    depth = project_scan(points, optics.matrix(3, 4, "prect02") @ to_camera, *views["left"].shape[:2])
+    depth = project_scan(*read_scan(scan, cameras, scanner), *views["left"].shape[:2])
     return Sample(name, views, calibration.disparity(depth), calibration=calibration)
 
 

@@ -10,7 +10,7 @@ from stereoforge.evaluation.metrics import regions, stereo_scores
 from stereoforge.evaluation.pictures import colour_maps
 from stereoforge.evaluation.scoreboard import Trial
 from stereoforge.sample import Map, Mask
-from stereoforge.settings.stereo import MatcherTraining
+from stereoforge.settings.stereo import BackboneTraining
 from stereoforge.stereo.matcher import Matcher
 from stereoforge.stereo.sgbm import sgbm
 
@@ -21,9 +21,9 @@ PROTOCOL = (
 )
 
 
-def describe_start(settings: MatcherTraining) -> str:
+def describe_start(settings: BackboneTraining) -> str:
     budget = f"{settings.training.steps} steps of {settings.training.batch} pairs"
-    backbone = getattr(settings, "backbone", None)
+    backbone = settings.backbone
     network = f"{backbone.name} ({backbone.size})" if backbone else "our compact network"
     if settings.start_file is None:
         return f"Each matcher is {network}, trained from random weights for {budget}."

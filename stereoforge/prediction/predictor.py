@@ -100,6 +100,7 @@ class Predictor:
             "method": "coarse to fine, " + ("whole" if found.tiles == 1 else f"in {found.tiles} tiles"),
             "searched": found.searched,
             "vertical_error": round(pair.survey.vertical_error, 2) if pair.survey.conclusive else None,
+            "right_shortfall": pair.shortfall,
             "hint_unit": unit,
         }
         disparity, confidence = _masked(found.disparity, pair.seen, np.inf), _masked(found.confidence, pair.seen, 0)

@@ -67,13 +67,32 @@ dms:
     stereo: [rendered_multiview, rendered, middeval3, middlebury, eth3d, kitti2015]
     sgm: [rendered_street, middeval3]
 sass:
+  data: multiview
+  settings: [resolution_8, noise_020, blur_3, poisson_005]
   matcher:
-    max_disparity: 128
+    repeats: 3
+    repeated: [noise_020]
+    training: {steps: 500, checkpoint_every: 250}
+  training: {steps: 500, checkpoint_every: 250}
+  restorer:
     training: {steps: 1500, checkpoint_every: 500}
+  variants:
+    baseline: {}
+    restore_baseline: {restored: true}
+    daus: {features: encoder, feature_metric: 3, ssim_share: 0.15, rounds: 3}
+    fcss: {features: fcss, feature_metric: 3, ssim_share: 0.15, contrastive: 5}
+    sass: {features: sass, feature_metric: 3, ssim_share: 0.15, contrastive: 5}
+  tests: [rendered_multiview, middeval3, kitti2015]
 structured_light:
   matcher:
     max_disparity: 128
-    training: {steps: 3000, checkpoint_every: 500}
+    training: {steps: 1000, checkpoint_every: 250}
+  variants:
+    passive: {hinted: 0, speckled: 0.5}
+    unspeckled: {hinted: 0, speckled: 0}
+    guided_exact: {hinted: 0.5, speckled: 0.5, hint_rate: 0.1}
+    guided: {hinted: 0.5, speckled: 0.5, hint_rate: null}
+  tests: [middlebury, middeval3]
 ssdnet:
   classifier:
     training: {steps: 3000, checkpoint_every: 500}

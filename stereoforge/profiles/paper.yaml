@@ -75,34 +75,34 @@ dms:
     mono: [rendered_street, motorcycle, middeval3, eth3d]
 sass:
   data: street
-  degradations:
-    resolution_2: {kind: resolution, level: 2}
-    resolution_4: {kind: resolution, level: 4}
-    resolution_6: {kind: resolution, level: 6}
-    resolution_8: {kind: resolution, level: 8}
-    noise_005: {kind: noise, level: 0.05}
-    noise_010: {kind: noise, level: 0.1}
-    noise_015: {kind: noise, level: 0.15}
-    noise_020: {kind: noise, level: 0.2}
-    blur_1: {kind: blur, level: 1}
-    blur_2: {kind: blur, level: 2}
-    blur_3: {kind: blur, level: 3}
-    blur_4: {kind: blur, level: 4}
-    poisson_003: {kind: poisson, level: 0.03}
-    poisson_005: {kind: poisson, level: 0.05}
-    poisson_007: {kind: poisson, level: 0.07}
-    poisson_009: {kind: poisson, level: 0.09}
+  settings: [resolution_2, resolution_4, resolution_6, resolution_8, noise_005, noise_010, noise_015, noise_020, blur_1,
+    blur_2, blur_3, blur_4, poisson_003, poisson_005, poisson_007, poisson_009]
   matcher:
-    start: scratch
-    shape: {width: 32, updates: 2}
+    backbone: {name: psmnet_reduced, size: paper}
     max_disparity: 192
     training: {steps: 50000, batch: 8, crop: [256, 512], learning_rate: 0.0001, checkpoint_every: 2000}
+  training: {steps: 25000, batch: 8, crop: [256, 512], learning_rate: 0.0001, checkpoint_every: 2000}
+  loss: {photometric: 1, ssim_share: 0.15, belief: 0, smoothness: 0.002, edges: 1}  # the paper's 0.5, on disparity / 512
+  descriptor: {width: 64}
+  restorer:
+    shape: {widths: [64, 128, 256]}
+    training: {steps: 100000, batch: 16, crop: [128, 128], learning_rate: 0.0002, checkpoint_every: 2000}
+  variants:
+    baseline: {}
+    restore_baseline: {restored: true}
+    daus: {features: encoder, feature_metric: 1, ssim_share: 0.15, rounds: 3}
+    fcss: {features: fcss, feature_metric: 1, ssim_share: 0.15, contrastive: 0.2}
+    sass: {features: sass, feature_metric: 1, ssim_share: 0.15, contrastive: 0.2}
 structured_light:
   matcher:
+    backbone: {name: raft_stereo, size: paper, options: {levels: 1, cosine: true, gain: 10, spread: 1}}
     start: scratch
-    shape: {width: 48, updates: 3}
     max_disparity: 192
     training: {steps: 235000, batch: 16, crop: [256, 512], learning_rate: 0.0004, warmup: 0.01, checkpoint_every: 2000}
+  variants:
+    passive: {hinted: 0, speckled: 0.5}
+    unspeckled: {hinted: 0, speckled: 0}
+    guided: {hinted: 0.5, speckled: 0.5, hint_rate: 0.1}
 ssdnet:
   classifier:
     shape: {widths: [64, 128, 256, 512], blocks: 4}

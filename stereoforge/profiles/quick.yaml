@@ -109,34 +109,63 @@ dms:
 sass:
   data: varied
   degradations:
+    resolution_2: {kind: resolution, level: 2}
+    resolution_4: {kind: resolution, level: 4}
+    resolution_6: {kind: resolution, level: 6}
     resolution_8: {kind: resolution, level: 8}
+    noise_005: {kind: noise, level: 0.05}
+    noise_010: {kind: noise, level: 0.1}
+    noise_015: {kind: noise, level: 0.15}
     noise_020: {kind: noise, level: 0.2}
+    blur_1: {kind: blur, level: 1}
+    blur_2: {kind: blur, level: 2}
     blur_3: {kind: blur, level: 3}
+    blur_4: {kind: blur, level: 4}
+    poisson_003: {kind: poisson, level: 0.03}
     poisson_005: {kind: poisson, level: 0.05}
-  matcher:
-    start: starter
+    poisson_007: {kind: poisson, level: 0.07}
+    poisson_009: {kind: poisson, level: 0.09}
+  settings: [resolution_8, noise_020]  # those that run
+  matcher:  # the Baseline that every variant starts from
+    backbone: null  # the paper's is {name: psmnet_reduced}
+    start: scratch
+    repeats: 1
+    repeated: []
     shape: {width: 24, updates: 1}
     max_disparity: 96
-    training: {steps: 80, batch: 2, crop: [128, 256], learning_rate: 0.00003}
-  descriptor: {patterns: 16, width: 64, gamma: 0.5, ssim_share: 0.15, tolerance: 3, margin: 0.5}
+    training: {steps: 300, batch: 2, crop: [128, 256], learning_rate: 0.002}
+  training: {steps: 200, batch: 2, crop: [128, 256], learning_rate: 0.001}
+  loss: {photometric: 2, ssim_share: 0.85, ssim_window: 3, belief: 0.4, neighbours: 0, smoothness: 0.2, edges: 10}
+  descriptor: {patterns: 16, width: 32, reach: 2, freedom: 0.2, gamma: 0.5, tolerance: 3, margin: 0.5}
+  restorer:
+    shape: {widths: [32, 48, 64]}
+    training: {steps: 300, batch: 8, crop: [64, 64], learning_rate: 0.003}
   variants:
-    baseline: {photometric: 1, belief: 1, smoothness: 5}
-    sass: {photometric: 1, belief: 1, smoothness: 5, feature_metric: 1, contrastive: 0.2}
-  tests: [rendered, motorcycle, middeval3, kitti2015]
+    baseline: {}
+    restore_baseline: {restored: true}
+    daus: {features: encoder, feature_metric: 3, ssim_share: 0.15, rounds: 3}
+    sass: {features: sass, feature_metric: 3, ssim_share: 0.15, contrastive: 5}
+  tests: [motorcycle, middeval3, kitti2015]
 
 structured_light:
   data: varied
-  projector: {position: 0.33, dot_density: 0.1, power: 0.7, ambient: 0.6, noise: 0.01, block: 11}
+  projector: {position: 0.33, dot_density: 0.1, power: 0.7, ambient: 0.6, noise: 0.01}
+  sunlight: 8
+  matching: {widest_dot: 5, blur: 0.8, window: 7, block: 15, most_differing: 0.37, uniqueness: 0.92, least_region: 200}
   matcher:
+    backbone: null  # or psmnet or raft_stereo
     start: starter
+    repeats: 1
     shape: {width: 24, updates: 1}
     max_disparity: 96
-    training: {steps: 200, batch: 2, crop: [128, 256], learning_rate: 0.0001}
+    training: {steps: 200, batch: 2, crop: [128, 256], shrink: 0.53, learning_rate: 0.0002}
+  augmentation: {chance: 0.5, brightness: 0.4, contrast: 0.4, saturation: 0.4, blur: 1, misalignment: 2,
+    dot_density: [0.01, 0.15], dot_size: [0.5, 1.2]}
   variants:
     passive: {hinted: 0, speckled: 0.5}
-    guided: {hinted: 0.5, speckled: 0.5}
-  hint_rate: 0.1
-  tests: [rendered, motorcycle, middeval3, middlebury]
+    guided: {hinted: 0.5, speckled: 0.5, hint_rate: null}
+  hint_rates: [0.1, 0.2, 0.3, 0.5]
+  tests: [motorcycle, middeval3]
 
 ssdnet:
   classifier:

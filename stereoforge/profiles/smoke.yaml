@@ -48,13 +48,19 @@ dms:
     fast: {data: matched/street, views: [ll, rr, centre]}
   tests: {stereo: [rendered_street, motorcycle, middeval3], sgm: [rendered_street]}
 sass:
-  degradations:
-    noise_020: {kind: noise, level: 0.2}
+  settings: [noise_020]
   matcher:
+    shape: {width: 16}
     training: {steps: 4, crop: [64, 128]}
+  training: {steps: 4, crop: [64, 128]}
+  restorer:
+    training: {steps: 4}
+  tests: [rendered, motorcycle, middeval3]
 structured_light:
   matcher:
     training: {steps: 4, crop: [64, 128]}
+  hint_rates: [0.1]
+  tests: [rendered, motorcycle, middeval3]
 ssdnet:
   classifier:
     training: {steps: 4, batch: 8}

@@ -7,6 +7,7 @@ import numpy as np
 from stereoforge.errors import StereoforgeError
 from stereoforge.geometry.calibration import Calibration
 from stereoforge.geometry.resize import resize_image
+from stereoforge.rig.imbalance import Shortfall, calmed, shortfall
 from stereoforge.rig.rig import Rig
 from stereoforge.rig.survey import Survey, survey
 from stereoforge.sample import Image, Mask
@@ -28,8 +29,13 @@ class Pair:
     left: Image
     right: Image
     survey: Survey
-    calibration: Calibration | None = None
+    rig: Rig | None = None
     seen: Mask | None = None  # for views that were rectified here: True where the left camera saw the pixel
+    shortfall: Shortfall | None = None
+
+    @property
+    def calibration(self) -> Calibration | None:
+        return self.rig.calibration(self.survey.size) if self.rig else None
 
 
 def fitting_rigs(rigs: list[Rig], image: Image) -> list[Rig]:
@@ -66,8 +72,7 @@ def _rectified(views: list[Image], rigs: list[Rig], coarseness: float = 1.0) -> 
     readings = []
     for rig in rigs:
         (left, right), seen = rig.rectify(views)
-        found = survey(left, right, coarseness)
-        readings.append(Pair(left, right, found, rig.calibration(found.size), seen))
+        readings.append(Pair(left, right, survey(left, right, coarseness), rig, seen))
     best = min(readings, key=lambda pair: pair.survey.vertical_error)
     return (
         best if best.survey.vertical_error + 0.1 < CLEARLY_BETTER * readings[0].survey.vertical_error else readings[0]
@@ -84,7 +89,7 @@ def _fault(pair: Pair, views: list[Image], rigs: list[Rig], matcher: Matcher) ->
     found = pair.survey
     if found.rectified:
         return SWAPPED if found.swapped else ""
-    other = _rectified(views[::-1], rigs)
+    other = _rectified(views[::-1], rigs) if views[0].shape == views[1].shape else pair
     if other.survey.rectified and found.conclusive and not other.survey.swapped and other.seen is not None:
         return SWAPPED
     if found.conclusive:
@@ -108,9 +113,14 @@ def _fault(pair: Pair, views: list[Image], rigs: list[Rig], matcher: Matcher) ->
 
 
 def prepare_pair(views: list[Image], rigs: list[Rig], matcher: Matcher, *, check: bool = True) -> Pair:
-    coarseness, views = views[0].shape[1] / views[1].shape[1], _same_size(*views)
-    rigs = fitting_rigs(rigs, views[0])
+    (left, right), rigs = views, fitting_rigs(rigs, views[0])
+    coarseness, lacking = left.shape[1] / right.shape[1], shortfall(left, right)
+    views = [left, calmed(right, lacking)]
+    if native := [rig for rig in rigs if rig.has_own_size(left.shape[1::-1], right.shape[1::-1])]:
+        rigs = native
+    else:
+        views = _same_size(*views)
     pair = _rectified(views, rigs, coarseness)
     if check and (fault := _fault(pair, views, rigs, matcher)):
         raise StereoforgeError(fault)
-    return replace(pair, right=pair.survey.realign(pair.right))
+    return replace(pair, right=pair.survey.realign(pair.right), shortfall=lacking)

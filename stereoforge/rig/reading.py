@@ -26,6 +26,7 @@ BASELINES = (0.001, 10.0)
 
 def _by_hand(fields: Fields, baseline: float) -> Rig:
     known = {*FOCAL, "fy", "cx", "cy", "doffs", "unit", "units", "width", "height", "imagewidth", "imageheight"}
+    known |= {"projector", "referencedistance", "infrared"}  # for `speckle`
     if unused := [name for name in fields.values if name not in known and not name.startswith("baseline")]:
         log.warning("These fields of %s do not enter the depth: %s.", fields.source, ", ".join(unused))
     fx = fields.number(*FOCAL)
@@ -34,7 +35,7 @@ def _by_hand(fields: Fields, baseline: float) -> Rig:
     return Rig(Calibration(fx=fx, fy=fy, cx=cx, cy=cy, baseline=baseline, doffs=doffs), fields.size)
 
 
-def _read_files(paths: Sequence[Path]) -> list[Fields]:
+def read_files(paths: Sequence[Path]) -> list[Fields]:
     """A folder stands for its files, and one camera_info file brings its sibling."""
     files = [file for path in paths for file in (listing(path, SUFFIXES) if path.is_dir() else [path])]
     if not files:
@@ -102,7 +103,7 @@ def read_rigs(
     if not paths and focal is None:
         return []
     length = None if baseline is None else metres(baseline, "--baseline")
-    files = _read_files(paths) if paths else [Fields("--focal", {"focal": focal})]
+    files = read_files(paths) if paths else [Fields("--focal", {"focal": focal})]
     rigs = _interpret(files, length, left)
     camera, source = rigs[0].rectified, files[0].source
     if (focal := min(camera.fx, camera.fy)) < SHORTEST_FOCAL:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from stereoforge.errors import StereoforgeError
 from stereoforge.geometry.calibration import Calibration
-from stereoforge.sample import Image, Mask
+from stereoforge.sample import Image, Map, Mask
 
 Size = tuple[int, int]  # width, height
 
@@ -22,6 +22,27 @@ class Lens:
     distortion: NDArray  # OpenCV's coefficients
     fisheye: bool = False
     rotation: NDArray = field(default_factory=lambda: np.eye(3))  # from the raw camera to the rectified one
+    _rays: dict[Size, NDArray] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def ideal(self) -> bool:
+        return not (self.fisheye or self.distortion.any())
+
+    def off_centre(self, size: Size) -> float:
+        """How far the principal point lies from the middle of an image of this size, as a share of its side."""
+        return float(np.abs(self.matrix[:2, 2] / size - 0.5).max())
+
+    def fits(self, size: Size) -> bool:
+        return self.off_centre(size) <= OFF_CENTRE
+
+    def rays(self, size: Size) -> NDArray[np.float32]:
+        """H×W×3: the point at depth 1 that each raw pixel sees."""
+        if size not in self._rays:
+            pixels = np.dstack(np.meshgrid(*(np.arange(extent, dtype=np.float32) for extent in size)))
+            model = cv2.fisheye if self.fisheye else cv2
+            flat = model.undistortPoints(pixels.reshape(-1, 1, 2), self.matrix, self.distortion).reshape(pixels.shape)
+            self._rays[size] = np.dstack([flat, np.ones_like(flat[..., 0])])
+        return self._rays[size]
 
     def sources(self, rectified: NDArray, size: Size) -> tuple[NDArray, NDArray]:
         """The raw column and row of each pixel of a rectified camera with the matrix `rectified`."""
@@ -42,26 +63,48 @@ class Rig:
         """What size of image the rig is for, if that is not `size`."""
         if self.size:
             return "" if self.size == size else "{}×{}".format(*self.size)
-        centre = self.lenses[0].matrix[:2, 2] if self.lenses else np.array([self.rectified.cx, self.rectified.cy])
-        off_centre = (np.abs(centre / size - 0.5) > OFF_CENTRE).any()
-        return "about {:.0f}×{:.0f}, going by its principal point".format(*2 * centre) if off_centre else ""
+        left = self.cameras(size)[0]
+        doubled = 2 * left.matrix[:2, 2]
+        return "" if left.fits(size) else "about {:.0f}×{:.0f}, going by its principal point".format(*doubled)
+
+    def cameras(self, size: Size) -> tuple[Lens, Lens]:
+        left = self.calibration(size)
+        right = replace(left, cx=left.cx + left.doffs)
+        return self.lenses or (Lens(left.matrix, np.zeros(4)), Lens(right.matrix, np.zeros(4)))
+
+    def has_own_size(self, left: Size, right: Size) -> bool:
+        """Whether the right camera was calibrated at a size of its own, and not on images enlarged to the left's."""
+        if self.lenses is None:
+            return False
+        return self.lenses[1].fits(right) and self.lenses[1].off_centre(right) < self.lenses[1].off_centre(left)
 
     def calibration(self, size: Size) -> Calibration:
         centred = replace(self.rectified, cx=(size[0] - 1) / 2, cy=(size[1] - 1) / 2)
         return centred if np.isnan(self.rectified.cx) else self.rectified
 
     def rectify(self, views: list[Image]) -> tuple[list[Image], Mask | None]:
-        """The rectified views at the same size, and a mask that is True where the left camera saw the pixel."""
+        """The rectified views at the left one's size, and a mask that is True where the left camera saw the pixel."""
         if self.lenses is None:
             return views, None
-        size = width, height = views[0].shape[1], views[0].shape[0]
-        if size not in self._maps:
-            maps = [lens.sources(self.rectified.matrix, size) for lens in self.lenses]
-            columns, rows = maps[0]
-            self._maps[size] = maps, (columns > -1) & (columns < width) & (rows > -1) & (rows < height)
-        maps, seen = self._maps[size]
+        maps, seen = self._sources((views[0].shape[1], views[0].shape[0]))
         remapped = zip(views, maps, strict=False)
         return [cv2.remap(view, *xy, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE) for view, xy in remapped], seen
+
+    def rectify_depth(self, depth: Map) -> Map:
+        """Depth that lines up with the left image as it was taken, in the rectified left camera."""
+        if self.lenses is None:
+            return depth
+        size, left = (depth.shape[1], depth.shape[0]), self.lenses[0]
+        turned = depth * (left.rays(size) @ left.rotation[2].astype(np.float32))
+        columns, rows = self._sources(size)[0][0]
+        return cv2.remap(turned, columns, rows, cv2.INTER_NEAREST, borderValue=(np.inf,))
+
+    def _sources(self, size: Size) -> tuple[list, Mask]:
+        if size not in self._maps:
+            maps = [lens.sources(self.rectified.matrix, size) for lens in self.cameras(size)]
+            (columns, rows), (width, height) = maps[0], size
+            self._maps[size] = maps, (columns > -1) & (columns < width) & (rows > -1) & (rows < height)
+        return self._maps[size]
 
 
 def pinhole(matrix: NDArray, baseline: float, doffs: float = 0.0) -> Calibration:
@@ -98,9 +141,8 @@ def from_extrinsics(
     baseline = float(np.linalg.norm(translation))
     still = np.eye(3), np.zeros(5)  # the rotations depend on the extrinsics alone
     turns = cv2.stereoRectify(*still, *still, (2, 2), rotation, translation.reshape(3, 1))[:2]
-    undistorted = not any(lens.fisheye or lens.distortion.any() for lens in (left, right))
     same_rows = np.allclose(left.matrix[1], right.matrix[1]) and np.isclose(left.matrix[0, 0], right.matrix[0, 0])
-    if undistorted and same_rows and np.allclose(turns, np.eye(3), atol=1e-6):
+    if left.ideal and right.ideal and same_rows and np.allclose(turns, np.eye(3), atol=1e-6):
         return Rig(pinhole(left.matrix, baseline, float(right.matrix[0, 2] - left.matrix[0, 2])), size)
     matrix, axis = left.matrix.copy(), turns[0][:, 2]
     matrix[:2, 2] -= matrix.diagonal()[:2] * axis[:2] / axis[2]

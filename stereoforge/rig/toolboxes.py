@@ -48,7 +48,7 @@ def _lens(matrix: NDArray, distortion: NDArray, fisheye: bool, source: str) -> L
 def _both_readings(rectified: Calibration, size: Size | None, lenses: list[Lens], turns: list[NDArray]) -> list[Rig]:
     """For raw images and for rectified ones, unless rectifying would change nothing."""
     left, right = (replace(lens, rotation=turn) for lens, turn in zip(lenses, turns, strict=True))
-    plain = not any(lens.fisheye or lens.distortion.any() for lens in lenses) and np.allclose(turns, np.eye(3))
+    plain = left.ideal and right.ideal and np.allclose(turns, np.eye(3))
     if plain and np.allclose(left.matrix, rectified.matrix) and np.allclose(right.matrix[1], rectified.matrix[1]):
         return [Rig(rectified, size)]
     return [Rig(replace(rectified, doffs=0.0), size, (left, right)), Rig(rectified, size)]

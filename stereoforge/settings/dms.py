@@ -2,7 +2,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from stereoforge.settings.base import Section, Size, Training
+from stereoforge.settings.base import Section, Share, Size, Training
 
 
 class Sources(Section):
@@ -30,10 +30,11 @@ class Sources(Section):
 
 class MultiViewLoss(Section):
     photometric: PositiveFloat = 2.0
-    belief: NonNegativeFloat = 0.4  # for the compact matcher only
+    belief: NonNegativeFloat = 0.4  # for the compact matcher and the reduced PSMNet
     neighbours: NonNegativeFloat = 0.0
     smoothness: NonNegativeFloat = 0.1
     edges: PositiveFloat = 1.0  # the higher, the fainter the image edges that excuse a depth edge
+    ssim_share: Share = 0.85
     ssim_window: Literal[3, 11] = 11
 
 

@@ -6,7 +6,8 @@ from pydantic import AfterValidator, Field, JsonValue, PositiveInt
 
 from stereoforge.settings.base import Section
 
-BACKBONES = ("psmnet", "raft_stereo", "pasmnet", "stereonet")
+BACKBONES = ("psmnet", "psmnet_reduced", "raft_stereo", "pasmnet", "stereonet")
+WITH_FEATURES, WITH_HINTS = ("psmnet", "psmnet_reduced"), ("psmnet", "raft_stereo")
 
 
 def _backbone_name(name: str) -> str:

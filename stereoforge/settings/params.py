@@ -3,24 +3,27 @@
 from collections.abc import Iterator
 from typing import Annotated, Literal, Self, TypeVar
 
-from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 from typing_extensions import TypedDict
 
-from stereoforge.settings.base import Name, Section, Share
+from stereoforge.settings.base import Name, Section, Training
 from stereoforge.settings.data import Corpus, Filter, PublicSet, RenderedTests
 from stereoforge.settings.dms import MonoTraining, MultiViewLoss, Sources
 from stereoforge.settings.generation import DmsTraining, ExtraViews, GenStereoTraining, RightViews, StarterGenerator
-from stereoforge.settings.sass import Degradation, Descriptor, SassLosses
+from stereoforge.settings.matcher import BACKBONES, WITH_FEATURES, WITH_HINTS
+from stereoforge.settings.sass import Degradation, Descriptor, RestorerTraining, SassTraining, Variant
 from stereoforge.settings.ssdnet import ClassifierTraining, Factor, SsdNetLosses, SsdNetTraining
-from stereoforge.settings.stereo import BackboneTraining, MatcherTraining, StarterMatcher
-from stereoforge.settings.structured_light import Guidance, Projector
+from stereoforge.settings.stereo import BackboneTraining, StarterMatcher
+from stereoforge.settings.structured_light import Augmentation, BlockMatching, Guidance, Projector
 
 Paper = Literal["genstereo", "dms", "sass", "structured_light", "ssdnet"]
 Profile = Literal["smoke", "quick", "long", "starter", "paper"]
 Entry = TypeVar("Entry")
 Named = Annotated[dict[Name, Entry], Field(min_length=1)]
 
-RESERVED = {"constant", "sgbm", "start", "bicubic", "structured_light_alone"}  # the reports' own rows
+# The reports' own rows.
+RESERVED = {"constant", "sgbm", "sgm", "restore_sgm", "start", "starter", "bicubic"}
+RESERVED |= {"structured_light_alone", "interpolated"}
 
 
 class Data(Section):
@@ -68,18 +71,25 @@ class DmsPaper(Section):
 class SassPaper(Section):
     data: Name
     degradations: Named[Degradation]
-    matcher: MatcherTraining
+    settings: Annotated[list[Name], Field(min_length=1)]  # the degradations that are run
+    matcher: SassTraining
+    training: Training  # of each variant, on from the shared Baseline
+    loss: MultiViewLoss
     descriptor: Descriptor
-    variants: Named[SassLosses]
+    restorer: RestorerTraining
+    variants: Named[Variant]
     tests: list[str]
 
 
 class StructuredLightPaper(Section):
     data: Name
     projector: Projector
-    matcher: MatcherTraining
+    sunlight: NonNegativeFloat  # the projector's `sunlight` in the test of that name
+    matching: BlockMatching
+    matcher: BackboneTraining
+    augmentation: Augmentation
     variants: Named[Guidance]
-    hint_rate: Share
+    hint_rates: Annotated[list[Annotated[float, Field(gt=0, lt=1)]], Field(min_length=1)]
     tests: list[str]
 
 
@@ -111,7 +121,7 @@ class Params(Section):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if problems := [*self._unknown_names(), *self._conflicts()]:
+        if problems := [*self._unknown_names(), *self._conflicts(), *self._unfit_backbones()]:
             raise ValueError("\n".join(problems))
         return self
 
@@ -130,6 +140,8 @@ class Params(Section):
             "genstereo.pairs.data": ([self.genstereo.pairs.data], corpora),
             "dms.corpora": (self.dms.corpora, corpora),
             "sass.data": ([self.sass.data], corpora),
+            "sass.settings": (self.sass.settings, list(self.sass.degradations)),
+            "sass.matcher.repeated": (self.sass.matcher.repeated, list(self.sass.degradations)),
             "structured_light.data": ([self.structured_light.data], corpora),
             "ssdnet.classifier.data": ([self.ssdnet.classifier.data], corpora),
             "ssdnet.network.data": ([self.ssdnet.network.data], corpora),
@@ -150,6 +162,16 @@ class Params(Section):
         references |= {f"{key}.data": ([sources.data], folders) for key, sources in self._sources().items()}
         for key, (names, allowed) in references.items():
             yield from (f"{key}: '{name}' is not one of {', '.join(allowed)}" for name in names if name not in allowed)
+
+    def _unfit_backbones(self) -> Iterator[str]:
+        needs = {
+            "sass": (any(each.features for each in self.sass.variants.values()), WITH_FEATURES),
+            "structured_light": (any(each.hinted for each in self.structured_light.variants.values()), WITH_HINTS),
+        }
+        for paper, (needed, able) in needs.items():
+            backbone = getattr(self, paper).matcher.backbone
+            if needed and backbone and backbone.name in set(BACKBONES) - set(able):
+                yield f"{paper}.matcher.backbone: these variants need {', '.join(able)} or null, not {backbone.name}"
 
     def _conflicts(self) -> Iterator[str]:
         for name, corpus in self.data.corpora.items():
@@ -173,6 +195,7 @@ class Params(Section):
         lists: dict[str, list] = {
             "genstereo.fillers": self.genstereo.fillers,
             "dms.corpora": self.dms.corpora,
+            "sass.settings": self.sass.settings,
             "ssdnet.factors": self.ssdnet.factors,
         }
         for key, values in lists.items():

@@ -1,4 +1,4 @@
-"""DMS's loss for the compact matcher's belief. It is our addition, and every compared variant gets it.
+"""A label-free loss for a matcher's belief. It is our addition, and every compared variant gets it.
 
 The photometric error of the final disparity only says how to move within a pixel or so. The papers' networks average
 over all disparities, so it reaches each of them; ours commits to the likeliest, so the others need a loss of their own.
@@ -10,7 +10,6 @@ from torch import Tensor
 
 from stereoforge.geometry.warp import sample_rows
 from stereoforge.sample import POSITIONS
-from stereoforge.stereo.matcher import Match
 
 WORST, UNSEEN = 0.15, 0.08  # the most that one pixel's error counts, and the error of a pixel out of frame
 NOISE = 0.003  # errors this small are all alike
@@ -39,11 +38,11 @@ def candidate_errors(views: dict[str, Tensor], cells: int) -> Tensor:
     return errors[:, :-1:2].minimum(errors[:, 1::2]).minimum(errors[:, 2::2]).mT
 
 
-def surprise(match: Match, views: dict[str, Tensor]) -> Tensor:
+def surprise(log_probability: Tensor, views: dict[str, Tensor]) -> Tensor:
     """How unlikely the views are under the belief. Where all candidates fit alike, it asks nothing.
 
     The views' sides must need no padding.
     """
-    errors = candidate_errors(views, match.log_probability.shape[1]) + NOISE
+    errors = candidate_errors(views, log_probability.shape[1]) + NOISE
     likelihood = (errors.amin(1, keepdim=True) / errors) ** STEEPNESS + DOUBT
-    return -(match.log_probability + likelihood.log()).logsumexp(1).mean()
+    return -(log_probability + likelihood.log()).logsumexp(1).mean()

@@ -1,8 +1,11 @@
 """Sparse hints for training and testing a guided matcher."""
 
+import cv2
+import numpy as np
 import torch
 from torch import Tensor
 
+from stereoforge.sample import Map
 from stereoforge.training.augment import chance, uniform
 
 
@@ -10,6 +13,15 @@ def sample_hints(disparity: Tensor, rate: Tensor | float, generator: torch.Gener
     """Keep each known pixel with probability `rate`."""
     kept = torch.rand(disparity.shape, generator=generator, device=disparity.device) < rate
     return torch.where(kept, disparity, torch.inf)
+
+
+def interpolate_hints(hints: Map) -> Map:
+    """What the hints give without the images: each pixel's nearest one, and then a median against noise."""
+    if not (known := np.isfinite(hints)).any():
+        return hints
+    gaps = (~known).view(np.uint8)
+    _, nearest = cv2.distanceTransformWithLabels(gaps, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
+    return cv2.medianBlur(hints[known][nearest - 1], 5)
 
 
 def imperfect_hints(truth: Tensor, share: float) -> Tensor:

@@ -64,6 +64,10 @@ class Matcher(nn.Module):
     def train(self, mode: bool = True) -> Self:
         return super().train(mode and not self.keeps_statistics)
 
+    def features(self, images: Tensor) -> Tensor:
+        """Those of a `Match`, for images whose sides need no padding."""
+        return self.describe(self.encoder(standardise(images))[1])
+
     def forward(self, left: Tensor, right: Tensor, max_disparity: int, hints: Tensor | None = None) -> Match:
         """Images are B×3×H×W in [0, 1]; `hints` is B×1×H×W in pixels, inf where there is none."""
         batch, _, height, width = left.shape

@@ -1,16 +1,20 @@
 """Semi-global matching (Hirschmüller, 2008) on census costs, from a pair and any extra views of it."""
 
+from functools import partial
+
 import cv2
 import numpy as np
 from numba import njit, types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from stereoforge.parallel import in_threads
 from stereoforge.sample import POSITIONS, Image, Map
 
 ROWS, COLUMNS = 7, 9  # the census window, whose 62 comparisons fill one word
 UNSEEN = 20  # the cost of a match that no view has in frame: worse than a true match, better than chance
 SMALL_STEP, LARGE_STEP = 10, 120
+GUARD = 240  # above any path's cost, which is at most 62 + LARGE_STEP, and so fits a byte
 
 
 @intrinsic
@@ -40,58 +44,85 @@ def census(image: Image, position: float = 0.0) -> NDArray:
 
 
 @njit(cache=True, nogil=True)
-def _lower_costs(costs: NDArray, own: NDArray, other: NDArray, step: int) -> None:
-    """`step` is how many of `other`'s columns a match moves per pixel of disparity."""
-    per_pixel = other.shape[1] // own.shape[1]
+def _fill_costs(costs: NDArray, own: NDArray, others: tuple, steps: tuple) -> None:
+    """Each of `steps` is how many of that view's columns a match moves per pixel of disparity."""
     for y in range(costs.shape[0]):
+        backwards = [other[y, ::-1].copy() for other in others]  # so that candidates follow each other in memory
         for x in range(costs.shape[1]):
-            for d in range(costs.shape[2]):
-                column = per_pixel * x - step * d
-                if not 0 <= column < other.shape[1]:
-                    break
-                costs[y, x, d] = min(costs[y, x, d], np.uint8(_ones(own[y, x] ^ other[y, column])))
+            cell, word, reached = costs[y, x], own[y, x], 0
+            cell[:] = 255
+            for view, step in enumerate(steps):
+                column = x * (others[view].shape[1] // own.shape[1])
+                row = backwards[view][len(backwards[view]) - 1 - column :] if step > 0 else others[view][y, column:]
+                count = min(len(cell), (len(row) - 1) // abs(step) + 1)
+                if abs(step) == 1:
+                    for d in range(count):
+                        cell[d] = min(cell[d], np.uint8(_ones(word ^ row[d])))
+                else:
+                    for d in range(count):
+                        cell[d] = min(cell[d], np.uint8(_ones(word ^ row[abs(step) * d])))
+                reached = max(reached, count)
+            cell[reached:] = UNSEEN
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _extend(before: NDArray, costs: NDArray, path: NDArray, total: NDArray) -> None:
-    """One step along a path. `before` and `path` have a guard cell at each end."""
-    least = before.min()
+def _extend(before: NDArray, costs: NDArray, path: NDArray) -> None:
+    """One step along a path. `before` and `path` have a guard cell at each end, and then their least value."""
+    least, new_least = before[-1], np.uint8(255)
     for d in range(len(costs)):
-        near = np.int16(min(before[d], before[d + 2]) + SMALL_STEP)
-        path[d + 1] = np.int16(min(before[d + 1], near, np.int16(least + LARGE_STEP)) - least + costs[d])
-        total[d] += path[d + 1]
+        near = np.uint8(min(before[d], before[d + 2]) + np.uint8(SMALL_STEP))
+        rise = min(np.uint8(min(before[d + 1], near) - least), np.uint8(LARGE_STEP))
+        path[d + 1] = value = np.uint8(rise + costs[d])
+        new_least = min(new_least, value)
+    path[-1] = new_least
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _best(total: NDArray) -> float:
+    """The least sum's disparity, to a fraction of a pixel by a parabola."""
+    ranked = np.uint32(2**32 - 1)
+    for d in range(len(total)):
+        ranked = min(ranked, np.uint32(np.uint32(total[d]) << np.uint32(16) | np.uint32(d)))
+    best = int(ranked & 0xFFFF)
+    below, at, above = float(total[max(best - 1, 0)]), float(total[best]), float(total[min(best + 1, len(total) - 1)])
+    return max(best + (below - above) / max(2 * (below - 2 * at + above), 1), 0)
 
 
 @njit(cache=True, nogil=True)
-def _aggregate(costs: NDArray) -> NDArray:
-    """The sum over eight paths: four in a sweep from the top left, and four from the bottom right."""
-    height, width, cells = costs.shape
-    total = np.zeros(costs.shape, np.int16)
-    for way in (1, -1):
-        paths = np.full((2, 4, width + 2, cells + 2), 1000, np.int16)
-        for row in range(height):
-            y, now, above = (row if way > 0 else height - 1 - row), paths[row % 2], paths[1 - row % 2]
-            for column in range(width):
-                x = column if way > 0 else width - 1 - column
-                _extend(now[3, column], costs[y, x], now[3, column + 1], total[y, x])
-                for slant in range(3):
-                    _extend(above[slant, column + slant], costs[y, x], now[slant, column + 1], total[y, x])
-    return total
-
-
-def _best(total: NDArray) -> Map:
-    """The least sum's disparity, to a fraction of a pixel by a parabola."""
-    best = total.argmin(2)[..., None]
-    below, at, above = np.take_along_axis(total, (best + np.arange(-1, 2)).clip(0, total.shape[2] - 1), 2).T
-    return (best[..., 0] + ((below - above) / np.maximum(2 * (below - 2 * at + above), 1)).T).clip(0).astype(np.float32)
+def _sweep(costs: NDArray, total: NDArray, paths: NDArray, rows: NDArray, way: int, last: bool, out: NDArray) -> None:
+    """Four paths through `rows`, from the top left or from the bottom right. The `last` sweep of a row decides it."""
+    width, cells = costs.shape[1:]
+    for y in rows:
+        now, above = paths[y % 2], paths[1 - y % 2]
+        for column in range(width):
+            x = column if way > 0 else width - 1 - column
+            own, sums, four = costs[y, x], total[y, x], now[column + 1]
+            _extend(now[column, 3], own, four[3])
+            for slant in range(3):
+                _extend(above[column + slant, slant], own, four[slant])
+            for d in range(cells):
+                sums[d] += np.uint16(four[0, d + 1] + four[1, d + 1] + four[2, d + 1] + four[3, d + 1])
+            if last:
+                out[y, x] = _best(sums)
 
 
 def sgm(views: dict[str, Image], max_disparity: int) -> Map:
     """Dense disparity. With extra views each candidate costs its least over them, which is our reading of DMS."""
-    own = census(views["left"])
-    costs = np.full((*own.shape, max_disparity), 255, np.uint8)
-    for name in views.keys() - {"left"}:
-        other = census(views[name], POSITIONS[name])
-        _lower_costs(costs, own, other, round(POSITIONS[name] * other.shape[1] / own.shape[1]))
-    costs[costs == 255] = UNSEEN
-    return cv2.medianBlur(_best(_aggregate(costs)), 3)
+    names = sorted(views, key=lambda name: name != "left")
+    own, *others = in_threads(lambda name: census(views[name], POSITIONS[name]), names)
+    (height, width), disparity = own.shape, np.empty(own.shape, np.float32)
+    steps = tuple(round(POSITIONS[name] * each.shape[1] / width) for name, each in zip(names[1:], others, strict=True))
+    costs, total = (np.zeros((height, width, max_disparity), kind) for kind in (np.uint8, np.uint16))
+    paths = np.full((2, 2, width + 2, 4, max_disparity + 3), GUARD, np.uint8)
+    halves = slice(0, height // 2), slice(height // 2, height)
+
+    # One thread sweeps down and the other up. They swap halves in the middle, so they never share a row.
+    def sweep(thread: int, last: bool) -> None:
+        half, way = halves[thread != last], -1 if thread else 1
+        if not last:
+            _fill_costs(costs[half], own[half], tuple(other[half] for other in others), steps)
+        _sweep(costs, total, paths[thread], np.arange(height)[half][::way].copy(), way, last, disparity)
+
+    for last in (False, True):
+        list(in_threads(partial(sweep, last=last), range(2)))
+    return cv2.medianBlur(disparity, 3)

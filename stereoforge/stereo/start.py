@@ -26,6 +26,10 @@ def load_backbone(path: Path, shape: BackboneShape) -> Backbone:
     return load_model(Backbone, path)
 
 
+def load_matcher(path: Path, settings: BackboneTraining) -> Matcher | Backbone:
+    return load_backbone(path, settings.backbone) if settings.backbone else load_model(Matcher, path)
+
+
 def starting_network(settings: BackboneTraining) -> Matcher | Backbone:
     if settings.backbone is None:
         return starting_matcher(settings)

@@ -71,6 +71,6 @@ class Supervised(nn.Module):
             left, right = (compress(view, step) for view in camera_effects(*harsh_optics(left, right, self.harsh)))
         else:
             left, right = camera_effects(left, right)
-        hints = [imperfect_hints(batch["disparity"], self.hinted_share)] if self.hinted_share else []
-        answer = self.matcher(left, erase_patch(right), self.max_disparity, *hints)
+        hints = imperfect_hints(batch["disparity"], self.hinted_share) if self.hinted_share else None
+        answer = self.matcher(left, erase_patch(right), self.max_disparity, hints)
         return labelled_terms(answer, batch["disparity"], self.max_disparity)

@@ -9,7 +9,7 @@ from torch import Tensor
 from stereoforge.geometry import masks
 from stereoforge.geometry.warp import backward_warp, densify, project_disparity
 from stereoforge.sample import POSITIONS, Image, Map, Sample
-from stereoforge.settings.structured_light import Projector
+from stereoforge.settings.structured_light import Augmentation, Projector
 from stereoforge.tensors import as_image, as_tensor
 from stereoforge.training.augment import grey, uniform
 from stereoforge.training.losses import gaussian_blur
@@ -37,14 +37,16 @@ def capture(sample: Sample, pattern: Map, projector: Projector, rng: Generator) 
     falloff = (disparity / disparity.median().clamp(min=1e-3)).square().clamp(max=2)  # 1 / Z²
     albedo = 0.3 + 0.7 * scene  # most dyes are paler in infrared
     noise = torch.from_numpy(rng.normal(0, projector.noise, (height, width)))
-    return as_image(
-        (projector.ambient * scene + projector.power * albedo * falloff * dots + noise).expand(1, 3, -1, -1)
-    )
+    light = projector.ambient * scene * (1 + projector.sunlight) + projector.power * albedo * falloff * dots
+    # The camera shortens its exposure to suit the sun, which leaves the dots fainter than its noise.
+    return as_image((light / (1 + projector.sunlight) + noise).expand(1, 3, -1, -1))
 
 
-def imitate_infrared(images: Tensor) -> Tensor:
+def imitate_infrared(images: Tensor, settings: Augmentation) -> Tensor:
     """The paper's training stand-in: grey, dimmed, and strewn with dots that the other view does not have."""
     scene = grey(images)
-    dots = (torch.rand_like(scene) < uniform(scene, 0.01, 0.15)).float()
-    dots = (3 * gaussian_blur(dots, 0.7, 2)).clamp(max=1) * uniform(scene, 0.1, 1.0) * (0.3 + 0.7 * scene)
+    dots = (torch.rand_like(scene) < uniform(scene, *settings.dot_density)).float()
+    small, large = (2 * torch.pi * size**2 * gaussian_blur(dots, size, 3) for size in settings.dot_size)  # of peak 1
+    dots = torch.lerp(small, large, uniform(scene, 0, 1) ** 2)
+    dots = dots.clamp(max=1) * uniform(scene, 0.1, 1.0) * (0.3 + 0.7 * scene)
     return (scene * uniform(scene, 0.4, 1.0) + dots).clamp(0, 1).expand_as(images)

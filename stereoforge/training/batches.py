@@ -19,11 +19,14 @@ def _epoch_order(count: int, seed: int, epoch: int) -> NDArray:
     return np.random.default_rng((seed, epoch)).permutation(count)
 
 
-def random_crop(sample: Sample, height: int, width: int, rng: Generator, zooming: float = 0.0) -> Sample:
+def random_crop(
+    sample: Sample, height: int, width: int, rng: Generator, zooming: float = 0.0, shrink: float = 1.0
+) -> Sample:
     """A random window; a sample that is too small is enlarged first."""
     rows, columns = sample.left.shape[:2]
-    if zooming:
-        zoom = max(np.exp(rng.uniform(-zooming, zooming)), height / rows, width / columns)
+    scale = rng.uniform(shrink, 1) if shrink < 1 and rng.random() < 0.5 else 1
+    if zooming or scale < 1:
+        zoom = max(scale * np.exp(rng.uniform(-zooming, zooming)), height / rows, width / columns)
         return resize(random_crop(sample, round(height / zoom), round(width / zoom), rng), height, width)
     if (zoom := max(height / rows, width / columns)) > 1:
         rows, columns = max(round(rows * zoom), height), max(round(columns * zoom), width)
@@ -48,6 +51,5 @@ class Batches(Dataset[Batch]):
     def _draw(self, position: int) -> Sample:
         epoch, place = divmod(position, len(self.samples))
         sample = self.samples[int(_epoch_order(len(self.samples), self.seed, epoch)[place])]
-        return random_crop(
-            sample, *self.training.crop, np.random.default_rng((self.seed, epoch, place)), self.training.zoom
-        )
+        rng = np.random.default_rng((self.seed, epoch, place))
+        return random_crop(sample, *self.training.crop, rng, self.training.zoom, self.training.shrink)

@@ -19,10 +19,12 @@ def _rebuilt(views: dict[str, Tensor], disparity: Tensor, target: str) -> dict[s
     return {name: backward_warp(views[name], disparity, offset) for name, offset in offsets.items()}
 
 
-def least_error(views: dict[str, Tensor], disparity: Tensor, target: str = "left", window: int = 3) -> Tensor:
+def least_error(
+    views: dict[str, Tensor], disparity: Tensor, target: str = "left", ssim_share: float = 0.85, window: int = 3
+) -> Tensor:
     """The photometric error of rebuilding `target`, whose disparity is given, from the best of the other views."""
     rebuilt = _rebuilt(views, disparity, target).values()
-    return torch.stack([photometric_error(views[target], view, window=window) for view in rebuilt]).amin(0)
+    return torch.stack([photometric_error(views[target], view, ssim_share, window) for view in rebuilt]).amin(0)
 
 
 @torch.no_grad()

@@ -1,0 +1,1 @@
+"""Monocular structured light, and `stereoforge speckle`."""

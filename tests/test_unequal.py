@@ -1,0 +1,63 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+import rigs
+from rigs import rendered
+
+from stereoforge import Predictor, read_rigs
+from stereoforge.datasets.middlebury import motorcycle
+from stereoforge.rig.imbalance import shortfall
+from stereoforge.settings.sass import Degradation
+from stereoforge.settings.structured_light import BlockMatching, Projector
+from stereoforge.structured_light.simulated import with_projector
+from stereoforge.synthesis.degrade import with_degraded_right
+
+REAL = motorcycle()
+
+
+def degraded(kind, level):
+    return with_degraded_right(REAL, Degradation(kind=kind, level=level), 0).right
+
+
+RIGHTS = {
+    "noise": lambda: degraded("noise", 0.15),
+    "softness": lambda: cv2.resize(REAL.right, None, fx=1 / 4, fy=1 / 4, interpolation=cv2.INTER_AREA),
+    "grey": lambda: REAL.right[..., 0],
+    "dots": lambda: with_projector(REAL, Projector(), BlockMatching(), 64, 0).right,
+}
+
+
+@pytest.fixture(scope="module")
+def predictor():
+    return Predictor()
+
+
+@pytest.mark.parametrize("name", RIGHTS)
+def test_a_poorer_right_view_is_recognised_and_matched(predictor, name):
+    found = predictor(REAL.left, RIGHTS[name]())
+    assert found.facts["right_shortfall"] == name
+    assert np.mean(np.abs(found.disparity - REAL.truth)[np.isfinite(REAL.truth)] > 3) < 0.2
+
+
+def test_blur_is_softness_too():
+    assert shortfall(REAL.left, degraded("blur", 3)) == "softness"
+
+
+@pytest.mark.parametrize("name", ["noise", "dots"])
+def test_what_both_cameras_share_is_no_shortfall(name):
+    view = RIGHTS[name]()
+    assert shortfall(view, np.roll(view, -20, 1)) is None
+    assert shortfall(REAL.left, REAL.right) is None
+
+
+def test_a_small_right_camera_may_be_calibrated_at_its_own_size_or_the_left_ones(tmp_path, predictor):
+    scene, (left, right) = rendered(), rigs.cameras()
+    small = cv2.resize(right.photograph(scene.right), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    halved = replace(right, K=np.array([[0.5, 0, -0.25], [0, 0.5, -0.25], [0, 0, 1]]) @ right.K)
+    enlarged, own = (
+        predictor(left.photograph(scene.left), small, rigs=read_rigs(rigs.opencv(tmp_path, (left, each)))).disparity
+        for each in (right, halved)
+    )
+    assert np.median(np.abs(own - enlarged)[np.isfinite(own)]) < 0.2
