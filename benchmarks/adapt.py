@@ -1,4 +1,7 @@
-"""`adapt` on each half of the KITTI pairs, scored on the other: `python benchmarks/adapt.py DATA [MINUTES]`."""
+"""`adapt` on each half of the KITTI pairs, scored on the other.
+
+`python benchmarks/adapt.py DATA [MINUTES [NOISE]]`; NOISE is added to every right view.
+"""
 
 import sys
 import time
@@ -11,11 +14,16 @@ import PIL.Image
 from stereoforge import Predictor, adapt
 from stereoforge.datasets.catalogue import open_dataset
 from stereoforge.evaluation.metrics import regions, stereo_scores
+from stereoforge.settings.sass import Degradation
 from stereoforge.stereo.sgbm import sgbm
+from stereoforge.synthesis.degrade import with_degraded_right
 
 HEADLINES = {"kitti2015": "noc_d1", "kitti2012": "noc_bad_3"}
 
 pairs = [(name, sample) for name in HEADLINES for sample in open_dataset(name, sys.argv[1])]
+if sys.argv[3:]:
+    noise = Degradation(kind="noise", level=float(sys.argv[3]))
+    pairs = [(name, with_degraded_right(sample, noise, 0)) for name, sample in pairs]
 minutes, starter, rows = float(sys.argv[2]) if sys.argv[2:] else 10, Predictor(), []
 for fold in (0, 1):
     with TemporaryDirectory() as temporary:

@@ -23,7 +23,7 @@ def jobs(folder, **replacements):
 
 def test_a_setting_reaches_only_the_stages_that_use_it(tmp_path):
     init_workspace(tmp_path, "smoke")
-    before, after = jobs(tmp_path), jobs(tmp_path, hint_rate=0.3)
+    before, after = jobs(tmp_path), jobs(tmp_path, hint_rates=[0.3])
     assert [name for name in before if before[name] != after[name]] == ["evaluate@structured_light"]
 
 

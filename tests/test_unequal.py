@@ -8,7 +8,7 @@ from rigs import rendered
 
 from stereoforge import Predictor, read_rigs
 from stereoforge.datasets.middlebury import motorcycle
-from stereoforge.rig.imbalance import shortfall
+from stereoforge.rig.imbalance import shortfalls
 from stereoforge.settings.sass import Degradation
 from stereoforge.settings.structured_light import BlockMatching, Projector
 from stereoforge.structured_light.simulated import with_projector
@@ -23,7 +23,7 @@ def degraded(kind, level):
 
 RIGHTS = {
     "noise": lambda: degraded("noise", 0.15),
-    "softness": lambda: cv2.resize(REAL.right, None, fx=1 / 4, fy=1 / 4, interpolation=cv2.INTER_AREA),
+    "softness": lambda: cv2.resize(REAL.right, None, fx=1 / 6, fy=1 / 6, interpolation=cv2.INTER_AREA),
     "grey": lambda: REAL.right[..., 0],
     "dots": lambda: with_projector(REAL, Projector(), BlockMatching(), 64, 0).right,
 }
@@ -37,19 +37,27 @@ def predictor():
 @pytest.mark.parametrize("name", RIGHTS)
 def test_a_poorer_right_view_is_recognised_and_matched(predictor, name):
     found = predictor(REAL.left, RIGHTS[name]())
-    assert found.facts["right_shortfall"] == name
+    assert found.facts["right_shortfalls"] == [name] * (name != "grey")
     assert np.mean(np.abs(found.disparity - REAL.truth)[np.isfinite(REAL.truth)] > 3) < 0.2
 
 
-def test_blur_is_softness_too():
-    assert shortfall(REAL.left, degraded("blur", 3)) == "softness"
+@pytest.mark.parametrize(("kind", "level", "soft"), [("blur", 2, 0), ("blur", 4, 1), ("resolution", 8, 1)])
+def test_softness_is_seen_at_full_size_too(kind, level, soft):
+    assert shortfalls(REAL.left, degraded(kind, level)) == ["softness"] * soft
+
+
+@pytest.mark.parametrize("factor", [2, 3, 4])
+def test_a_small_views_crisp_detail_is_not_noise(factor):
+    assert not shortfalls(
+        REAL.left, cv2.resize(REAL.right, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
+    )
 
 
 @pytest.mark.parametrize("name", ["noise", "dots"])
 def test_what_both_cameras_share_is_no_shortfall(name):
     view = RIGHTS[name]()
-    assert shortfall(view, np.roll(view, -20, 1)) is None
-    assert shortfall(REAL.left, REAL.right) is None
+    assert not shortfalls(view, np.roll(view, -20, 1))
+    assert not shortfalls(REAL.left, REAL.right)
 
 
 def test_a_small_right_camera_may_be_calibrated_at_its_own_size_or_the_left_ones(tmp_path, predictor):

@@ -25,11 +25,13 @@ from stereoforge.unequal.patterns import pattern_picture
 from stereoforge.unequal.restorer import Restorer
 
 METRICS = ["all_epe", "all_bad_3", "all_d1", "noc_epe", "noc_bad_3"]
+UNSEEN = 27  # degraded true matches cost more than clean ones, and must still beat a match out of frame
 
 
 def _sgm(left: Image, right: Image, search: int) -> Map:
     """After the blur that the paper's program applies."""
-    return sgm({"left": cv2.GaussianBlur(left, (3, 3), 0), "right": cv2.GaussianBlur(right, (3, 3), 0)}, search)
+    views = {"left": cv2.GaussianBlur(left, (3, 3), 0), "right": cv2.GaussianBlur(right, (3, 3), 0)}
+    return sgm(views, search, UNSEEN)
 
 
 def _draw_patterns(trial: Trial, name: str, matcher: Matcher, file: Path) -> None:

@@ -55,7 +55,7 @@ class Gatherer:
         except StereoforgeError as error:
             return f"{frame.source}: {error}"
         (height, width), highest = pair.left.shape[:2], max(1.3 * pair.survey.span[1], 1)
-        zoom = min(1, math.sqrt(MOST_PIXELS / (height * width)), MOST_DISPARITY / highest)
+        zoom = min(1 / pair.shrink, math.sqrt(MOST_PIXELS / (height * width)), MOST_DISPARITY / highest)
         whole = Sample(frame.name, {"left": pair.left, "right": pair.right})
         sample = resize(whole, round(zoom * height), round(zoom * width))
         if not labelled:

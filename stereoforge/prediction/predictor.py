@@ -95,12 +95,13 @@ class Predictor:
         if self.max_disparity and (highest := pair.survey.span[1]) > self.max_disparity:
             log.warning("Disparities reach %.0f px, so --max-disparity %d cuts some off.", highest, self.max_disparity)
         sparse, unit = (None, None) if hints is None else read_hints(hints, pair, matcher)
-        found = estimate(matcher, pair.left, pair.right, self.max_disparity, sparse, pair.survey.span)
+        shrink = pair.shrink if sparse is None else 1  # hints bring detail of their own
+        found = estimate(matcher, pair.left, pair.right, self.max_disparity, sparse, pair.survey.span, shrink)
         facts = {
             "method": "coarse to fine, " + ("whole" if found.tiles == 1 else f"in {found.tiles} tiles"),
             "searched": found.searched,
             "vertical_error": round(pair.survey.vertical_error, 2) if pair.survey.conclusive else None,
-            "right_shortfall": pair.shortfall,
+            "right_shortfalls": pair.shortfalls,
             "hint_unit": unit,
         }
         disparity, confidence = _masked(found.disparity, pair.seen, np.inf), _masked(found.confidence, pair.seen, 0)

@@ -86,7 +86,7 @@ sass:
 structured_light:
   matcher:
     max_disparity: 128
-    training: {steps: 1000, checkpoint_every: 250}
+    training: {steps: 800, checkpoint_every: 200}
   variants:
     passive: {hinted: 0, speckled: 0.5}
     unspeckled: {hinted: 0, speckled: 0}

@@ -6,20 +6,19 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from stereoforge.geometry.resize import resize_image
 from stereoforge.sample import Image
 from stereoforge.structured_light.detection import DOTTED, WINDOW, dottiness
 
 MIDDLE = 384  # the side of the crop that is measured
 NOISY = 10  # grey levels
-SOFT = 0.6  # of the left view's sharpness
-COLOURED = 4  # grey levels between the channels
+SOFT, COARSE = 3.0, 5  # a blur in pixels, and the loss of resolution that equals it
 
 
 class Shortfall(StrEnum):
     DOTS = "dots"
     NOISE = "noise"
-    SOFTNESS = "softness"
-    GREY = "grey"
+    SOFTNESS = "softness"  # such pairs are matched best at half size
 
 
 def _middle(image: Image) -> NDArray[np.float32]:
@@ -34,29 +33,26 @@ def _noise(grey: NDArray) -> float:
 
 
 def _sharpness(grey: NDArray) -> float:
-    """Fine detail over coarser detail, so that contrast does not count."""
-    fine, middling, coarse = (cv2.GaussianBlur(grey, (0, 0), sigma) for sigma in (0.7, 1.5, 4))
+    """Finer detail over coarser detail, so that contrast does not count."""
+    half = cv2.pyrDown(grey)
+    fine, middling, coarse = (cv2.GaussianBlur(half, (0, 0), sigma) for sigma in (0.5, 1.4, 4))
     return float(np.abs(fine - middling).mean() / (np.abs(middling - coarse).mean() + 0.01))
 
 
-def _colour(image: Image) -> float:
-    return float(np.ptp(image[::8, ::8], axis=2).mean())
-
-
-def shortfall(left: Image, right: Image) -> Shortfall | None:
-    """The gravest one, from the views as they were taken."""
-    own, other = _middle(left), _middle(right)
+def shortfalls(left: Image, right: Image) -> list[Shortfall]:
+    """From the views as they were taken."""
+    coarseness = left.shape[1] / right.shape[1]
+    own, other = _middle(resize_image(left, *right.shape[:2]) if coarseness > 1 else left), _middle(right)
     if (dots := dottiness(other)) > DOTTED and dottiness(own) < dots / 2:
-        return Shortfall.DOTS
-    if (noise := _noise(other)) > NOISY and _noise(own) < 0.6 * noise:
-        return Shortfall.NOISE
-    if right.shape[1] < SOFT * left.shape[1] or _sharpness(other) < SOFT * _sharpness(own):
-        return Shortfall.SOFTNESS
-    return Shortfall.GREY if _colour(right) < 1 and _colour(left) > COLOURED else None
+        found = [Shortfall.DOTS]
+    else:
+        found = [Shortfall.NOISE] if (noise := _noise(other)) > NOISY and _noise(own) < 0.6 * noise else []
+    blurred = cv2.GaussianBlur(own, (0, 0), SOFT / coarseness)
+    return found + [Shortfall.SOFTNESS] * (coarseness >= COARSE or _sharpness(other) < _sharpness(blurred))
 
 
-def calmed(right: Image, fault: Shortfall | None) -> Image:
+def calmed(right: Image, found: list[Shortfall]) -> Image:
     """Without the dots or the noise, which the left view has no match for."""
-    if fault == Shortfall.DOTS:
+    if Shortfall.DOTS in found:
         return cv2.morphologyEx(right, cv2.MORPH_OPEN, np.ones((WINDOW, WINDOW), np.uint8))
-    return cv2.GaussianBlur(right, (5, 5), 0.7) if fault == Shortfall.NOISE else right
+    return cv2.GaussianBlur(right, (5, 5), 0.7) if Shortfall.NOISE in found else right

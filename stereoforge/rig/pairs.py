@@ -1,13 +1,13 @@
 """From a frame's pictures to a rectified pair, or to the reason why they are not one."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from stereoforge.errors import StereoforgeError
 from stereoforge.geometry.calibration import Calibration
 from stereoforge.geometry.resize import resize_image
-from stereoforge.rig.imbalance import Shortfall, calmed, shortfall
+from stereoforge.rig.imbalance import Shortfall, calmed, shortfalls
 from stereoforge.rig.rig import Rig
 from stereoforge.rig.survey import Survey, survey
 from stereoforge.sample import Image, Mask
@@ -31,7 +31,12 @@ class Pair:
     survey: Survey
     rig: Rig | None = None
     seen: Mask | None = None  # for views that were rectified here: True where the left camera saw the pixel
-    shortfall: Shortfall | None = None
+    shortfalls: list[Shortfall] = field(default_factory=list)
+
+    @property
+    def shrink(self) -> int:
+        """By how much to shrink the pair for matching."""
+        return 2 if Shortfall.SOFTNESS in self.shortfalls else 1
 
     @property
     def calibration(self) -> Calibration | None:
@@ -114,7 +119,7 @@ def _fault(pair: Pair, views: list[Image], rigs: list[Rig], matcher: Matcher) ->
 
 def prepare_pair(views: list[Image], rigs: list[Rig], matcher: Matcher, *, check: bool = True) -> Pair:
     (left, right), rigs = views, fitting_rigs(rigs, views[0])
-    coarseness, lacking = left.shape[1] / right.shape[1], shortfall(left, right)
+    coarseness, lacking = left.shape[1] / right.shape[1], shortfalls(left, right)
     views = [left, calmed(right, lacking)]
     if native := [rig for rig in rigs if rig.has_own_size(left.shape[1::-1], right.shape[1::-1])]:
         rigs = native
@@ -123,4 +128,4 @@ def prepare_pair(views: list[Image], rigs: list[Rig], matcher: Matcher, *, check
     pair = _rectified(views, rigs, coarseness)
     if check and (fault := _fault(pair, views, rigs, matcher)):
         raise StereoforgeError(fault)
-    return replace(pair, right=pair.survey.realign(pair.right), shortfall=lacking)
+    return replace(pair, right=pair.survey.realign(pair.right), shortfalls=lacking)

@@ -78,13 +78,20 @@ def _first_level(matcher: Matcher, rough: Estimate | None, views: Views, bounds:
     return Estimate(disparity, confidence, confidence, searched_range(plan), len(plan))
 
 
-def _next_level(matcher: Matcher, coarse: Estimate, views: Views, bounds: Bounds) -> Estimate:
-    """The coarser answer stays in broad patches of doubt, and in tiles that span too much to match in memory."""
-    height, width = views[0].shape[:2]
-    plan, ratio = plan_tiles(coarse, (height, width), bounds), np.float32(width / coarse.disparity.shape[1])
+def _enlarged(coarse: Estimate, height: int, width: int) -> Estimate:
+    ratio = np.float32(width / coarse.disparity.shape[1])
     cautious = cv2.erode(coarse.trust, np.ones((3, 3), np.uint8))  # along depth edges, the coarser level is the worse
     maps = coarse.disparity * ratio, coarse.confidence / ratio, cautious
     disparity, confidence, trust = (cv2.resize(each, (width, height)) for each in maps)
+    low, high = (round(float(ratio) * each) for each in coarse.searched)
+    return Estimate(disparity, confidence, trust, (low, high), coarse.tiles)
+
+
+def _next_level(matcher: Matcher, coarse: Estimate, views: Views, bounds: Bounds) -> Estimate:
+    """The coarser answer stays in broad patches of doubt, and in tiles that span too much to match in memory."""
+    height, width = views[0].shape[:2]
+    plan, start = plan_tiles(coarse, (height, width), bounds), _enlarged(coarse, height, width)
+    disparity, confidence, trust = start.disparity, start.confidence, start.trust
     for tile, (low, high) in plan:
         if high - low <= MAX_SPAN:
             fine, sure = _match_tile(matcher, *views, tile, low, high)
@@ -103,10 +110,12 @@ def estimate(
     max_disparity: int | None = None,
     hints: Map | None = None,
     seen: tuple[float, float] = (0.0, 0.0),
+    finest: int = 1,
 ) -> Estimate:
     """Each level finds the range for the next, and stands in where that is in doubt, as on blank walls and sky.
 
-    `seen` is a span of disparities known to occur. Only if it dips below zero are negative ones searched.
+    `seen` is a span of disparities known to occur. Only if it dips below zero are negative ones searched. The last
+    level is `finest` times smaller than the pair, and its result is enlarged.
     """
     height, width = left.shape[:2]
     bounds = Bounds(
@@ -117,11 +126,13 @@ def estimate(
         rows, columns = math.ceil(height / shrink), math.ceil(width / shrink)
         return _shrunk(left, right, hints, rows, columns), Bounds(*(each * columns / width for each in bounds))
 
-    levels = max(int(math.log(height * width / SMALLEST_LEVEL, LEVEL_RATIO**2)), 0)
+    levels = max(int(math.log(height * width / finest**2 / SMALLEST_LEVEL, LEVEL_RATIO**2)), 0)
     rough = None if max_disparity else overview(matcher, left, right, bounds.lowest, hints)
-    result = _first_level(matcher, rough, *level(LEVEL_RATIO**levels))
+    result = _first_level(matcher, rough, *level(finest * LEVEL_RATIO**levels))
     for remaining in reversed(range(levels)):
-        result = _next_level(matcher, result, *level(LEVEL_RATIO**remaining))
+        result = _next_level(matcher, result, *level(finest * LEVEL_RATIO**remaining))
+    if finest > 1:
+        result = _enlarged(result, height, width)
     result.confidence[result.disparity > bounds.limit] = 0
     np.minimum(result.disparity, np.float32(bounds.limit), out=result.disparity)
     return result

@@ -44,7 +44,7 @@ def census(image: Image, position: float = 0.0) -> NDArray:
 
 
 @njit(cache=True, nogil=True)
-def _fill_costs(costs: NDArray, own: NDArray, others: tuple, steps: tuple) -> None:
+def _fill_costs(costs: NDArray, own: NDArray, others: tuple, steps: tuple, unseen: int) -> None:
     """Each of `steps` is how many of that view's columns a match moves per pixel of disparity."""
     for y in range(costs.shape[0]):
         backwards = [other[y, ::-1].copy() for other in others]  # so that candidates follow each other in memory
@@ -62,7 +62,7 @@ def _fill_costs(costs: NDArray, own: NDArray, others: tuple, steps: tuple) -> No
                     for d in range(count):
                         cell[d] = min(cell[d], np.uint8(_ones(word ^ row[abs(step) * d])))
                 reached = max(reached, count)
-            cell[reached:] = UNSEEN
+            cell[reached:] = unseen
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -88,7 +88,7 @@ def _best(total: NDArray) -> float:
     return max(best + (below - above) / max(2 * (below - 2 * at + above), 1), 0)
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, _nrt=False)  # counting references to its slices is slow
 def _sweep(costs: NDArray, total: NDArray, paths: NDArray, rows: NDArray, way: int, last: bool, out: NDArray) -> None:
     """Four paths through `rows`, from the top left or from the bottom right. The `last` sweep of a row decides it."""
     width, cells = costs.shape[1:]
@@ -106,7 +106,7 @@ def _sweep(costs: NDArray, total: NDArray, paths: NDArray, rows: NDArray, way: i
                 out[y, x] = _best(sums)
 
 
-def sgm(views: dict[str, Image], max_disparity: int) -> Map:
+def sgm(views: dict[str, Image], max_disparity: int, unseen: int = UNSEEN) -> Map:
     """Dense disparity. With extra views each candidate costs its least over them, which is our reading of DMS."""
     names = sorted(views, key=lambda name: name != "left")
     own, *others = in_threads(lambda name: census(views[name], POSITIONS[name]), names)
@@ -120,7 +120,7 @@ def sgm(views: dict[str, Image], max_disparity: int) -> Map:
     def sweep(thread: int, last: bool) -> None:
         half, way = halves[thread != last], -1 if thread else 1
         if not last:
-            _fill_costs(costs[half], own[half], tuple(other[half] for other in others), steps)
+            _fill_costs(costs[half], own[half], tuple(other[half] for other in others), steps, unseen)
         _sweep(costs, total, paths[thread], np.arange(height)[half][::way].copy(), way, last, disparity)
 
     for last in (False, True):
