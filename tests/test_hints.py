@@ -58,7 +58,7 @@ def test_dense_hints_are_no_worse_than_sparse_ones(predictor):
     [
         (sparse(100 * DEPTH), RIG, r"depth in the wrong unit, about (9\d|10\d).* to the metre"),
         (sparse(16 * REAL.truth), [], r"disparity in the wrong unit, about 1[56]"),
-        (sparse(1000 / REAL.truth), [], "look like depth, which needs a calibration"),
+        (sparse(400 + 10 * DEPTH), [], "look like depth, which needs a calibration"),
         (sparse(1000 * DEPTH), [], "look like depth, which needs a calibration"),
         (sparse(np.random.default_rng(2).uniform(1, 60, HINTED.shape)), [], "line up with the left view"),
         (sparse(REAL.truth)[::2, ::2], [], "are 185×125. They need the left view's size, 370×250"),

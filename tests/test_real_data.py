@@ -72,6 +72,16 @@ def test_real_pairs_pass_the_checks_and_fail_them_when_swapped(data_root, name):
             prepare_pair([sample.right, sample.left], [], matcher)
 
 
+def test_the_realsense_depth_serves_as_hints_only_with_its_calibration(data_root, tmp_path):
+    left, right, depth = (data_root / f"StructuredLight/D3RoMa/0000_{kind}.png" for kind in ("ir_l", "ir_r", "depth"))
+    predict(left, right, output=tmp_path, hints=depth, focal=443.9146, baseline="54.78mm")
+    sensor, found = read_map(depth, 1000), read_map(tmp_path / "depth/0000_ir_l.pfm")
+    assert np.isfinite(found).mean() > 0.999
+    assert np.median(np.abs(found / sensor - 1)[np.isfinite(sensor)]) < 0.003
+    with pytest.raises(StereoforgeError, match="look like depth"):
+        predict(left, right, output=tmp_path, hints=depth)
+
+
 def test_kitti_raw_depth_agrees_with_the_laser(data_root, tmp_path):
     day = data_root / "KITTI_raw/2011_09_26"
     (name, *_) = predict(*sorted(day.glob("*/image_0[23]/data")), output=tmp_path, calib=day / "calib_cam_to_cam.txt")

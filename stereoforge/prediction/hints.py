@@ -26,16 +26,16 @@ def _agrees(hints: NDArray, expected: NDArray, pixel: float) -> bool:
 
 def _cause(values: NDArray, expected: NDArray, pixel: float, pair: Pair) -> str:
     """Why no unit fits: another scale, depth that has no calibration, or a map of something else."""
-    if (factor := np.median(expected / values)) and _agrees(values * factor, expected, pixel):
-        return f"They are disparity in the wrong unit, about {1 / factor:.3g} to the pixel."
-    if pair.calibration:
+    # In a shallow scene some scale fits either kind, so first ask whether they fall as the disparity rises.
+    falling = np.mean((values > np.median(values)) != (expected > np.median(expected))) > 2 / 3
+    if falling and not pair.calibration:
+        return "They look like depth, which needs a calibration: give --calib, or --focal and --baseline."
+    if falling and pair.calibration:
         factor = np.median(values / pair.calibration.depth(expected))
         if factor and _agrees(pair.calibration.disparity(values / factor), expected, pixel):
             return f"They are depth in the wrong unit, about {factor:.3g} to the metre, or the calibration is wrong."
-    else:
-        inverse = np.column_stack([1 / values, np.ones_like(values)])
-        if _agrees(inverse @ np.linalg.lstsq(inverse, expected)[0], expected, pixel):
-            return "They look like depth, which needs a calibration: give --calib, or --focal and --baseline."
+    elif (factor := np.median(expected / values)) and _agrees(values * factor, expected, pixel):
+        return f"They are disparity in the wrong unit, about {1 / factor:.3g} to the pixel."
     return "No other scale fits either, so check that they are this frame's, and line up with the left view."
 
 
