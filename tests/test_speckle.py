@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 import rigs
@@ -37,6 +38,13 @@ def test_the_command_gives_depth_that_guides_predict(tmp_path):
     predictor = Predictor(rigs=read_rigs(calib))
     passive, guided = (predictor(SCENE.left, LIT, hints=hints).disparity - SCENE.truth for hints in (None, depth))
     assert np.mean(np.abs(guided) > 2) < 0.7 * np.mean(np.abs(passive) > 2)
+
+
+def test_a_camera_of_higher_resolution_gives_the_same_shifts():
+    reference, image = (cv2.resize(each, None, fx=4, fy=4, interpolation=cv2.INTER_CUBIC) for each in (REFERENCE, LIT))
+    own, large = SpeckleMatcher(REFERENCE)(LIT), SpeckleMatcher(reference)(image)[2::4, 2::4] / 4
+    known = np.isfinite(own)
+    assert np.mean(np.abs(large[known] - own[known]) < 0.5) > 0.85
 
 
 def test_without_a_colour_camera_depth_stays_in_the_infrared_one(tmp_path):
@@ -102,6 +110,7 @@ def test_a_wrong_reference_gets_its_cause_named(reference, message):
         ("reference_distance: infinity", "", "needs a line such as 'reference_distance"),
         ("infinity", "infinity\ninfrared: top", "left or right"),
         ("infinity", "infinity\nwidth: 1280\nheight: 1024", "another image size"),
+        ("infinity", "infinity\nwidth: 1280\nheight: 1024\ninfrared: left", "another image size"),
     ],
 )
 def test_a_doubtful_calibration_is_refused(tmp_path, old, new, message):

@@ -6,7 +6,7 @@ import pytest
 import rigs
 from rigs import rendered
 
-from stereoforge import Predictor, read_rigs
+from stereoforge import Predictor, StereoforgeError, read_rigs
 from stereoforge.datasets.middlebury import motorcycle
 from stereoforge.rig.imbalance import shortfalls
 from stereoforge.settings.sass import Degradation
@@ -69,3 +69,10 @@ def test_a_small_right_camera_may_be_calibrated_at_its_own_size_or_the_left_ones
         for each in (right, halved)
     )
     assert np.median(np.abs(own - enlarged)[np.isfinite(own)]) < 0.2
+
+
+def test_a_cropped_raw_view_is_not_taken_for_a_smaller_camera(tmp_path, predictor):
+    scene, (left, right) = rendered(), rigs.cameras()
+    cropped = right.photograph(scene.right)[6:, :]
+    with pytest.raises(StereoforgeError, match="differ in size"):
+        predictor(left.photograph(scene.left), cropped, rigs=read_rigs(rigs.opencv(tmp_path, (left, right))))

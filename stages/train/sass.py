@@ -25,6 +25,12 @@ def main(job: Job, corpus: Path, shared: Path, restorer: Path) -> None:
     degradation, pairs = job.setting(f"sass.degradations.{job.key}", Degradation), Shards(corpus, needs=("right",))
     loss, descriptor = job.setting("sass.loss", MultiViewLoss), job.setting("sass.descriptor", Descriptor)
 
+    def build(run: str) -> Matcher | Backbone:
+        model = load_matcher(shared / run, settings)
+        if isinstance(model, Matcher):
+            model.keeps_statistics = settings.start_file is not None  # as in the shared Baseline's training
+        return model
+
     def objective(variant: Variant, model: Matcher | Backbone) -> Degraded:
         addition: Daus | Sass | None = None
         if variant.features == "encoder":
@@ -37,7 +43,7 @@ def main(job: Job, corpus: Path, shared: Path, restorer: Path) -> None:
     variants = job.setting("sass.variants", dict[str, Variant])
     for repeat, (name, variant) in product(range(settings.repeats), variants.items()):
         run = str(repeat or "")
-        build, folder = partial(load_matcher, shared / run, settings), str(Path(name, run))
-        trained = fit(job, build, partial(objective, variant), pairs, training, variant=folder, repeat=repeat)
+        folder, losses = str(Path(name, run)), partial(objective, variant)
+        trained = fit(job, partial(build, run), losses, pairs, training, variant=folder, repeat=repeat)
         if isinstance(trained.addition, Sass):
             save_model(trained.addition.describe, job.out / folder / DESCRIPTOR_FILE, origin={"stage": job.name})

@@ -48,7 +48,8 @@ def shortfalls(left: Image, right: Image) -> list[Shortfall]:
     else:
         found = [Shortfall.NOISE] if (noise := _noise(other)) > NOISY and _noise(own) < 0.6 * noise else []
     blurred = cv2.GaussianBlur(own, (0, 0), SOFT / coarseness)
-    return found + [Shortfall.SOFTNESS] * (coarseness >= COARSE or _sharpness(other) < _sharpness(blurred))
+    coarse = coarseness * (2 if found else 1) >= COARSE  # dots and noise spoil the finest detail
+    return found + [Shortfall.SOFTNESS] * (coarse or _sharpness(other) < _sharpness(blurred))
 
 
 def calmed(right: Image, found: list[Shortfall]) -> Image:

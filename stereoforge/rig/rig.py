@@ -74,7 +74,7 @@ class Rig:
 
     def has_own_size(self, left: Size, right: Size) -> bool:
         """Whether the right camera was calibrated at a size of its own, and not on images enlarged to the left's."""
-        if self.lenses is None:
+        if self.lenses is None or np.allclose(right, left, rtol=0.2):  # a small difference is more likely a crop
             return False
         return self.lenses[1].fits(right) and self.lenses[1].off_centre(right) < self.lenses[1].off_centre(left)
 

@@ -10,6 +10,7 @@ from stereoforge.errors import StereoforgeError
 from stereoforge.evaluation.pictures import colour_range, palette_picture
 from stereoforge.footage.frames import Frame, open_footage
 from stereoforge.footage.processing import process_frames, raise_for
+from stereoforge.geometry.resize import resize_image, resize_nearest
 from stereoforge.io.guard import protect_inputs
 from stereoforge.io.images import as_rgb, read_image
 from stereoforge.io.writers import write_map, write_picture
@@ -18,13 +19,14 @@ from stereoforge.progress import log
 from stereoforge.rig.pairs import SMALLEST
 from stereoforge.sample import Image, Map
 from stereoforge.settings.structured_light import BlockMatching
-from stereoforge.structured_light.detection import DOTTED, dottiness
+from stereoforge.structured_light.detection import DOTTED, dot_width, dottiness
 from stereoforge.structured_light.matching import match_speckle
 from stereoforge.structured_light.sensor import read_sensor
 
 KINDS = ("shift", "depth", "preview")
 REACH = 0.2  # of the width, either way
 MOST_SHIFT = 2000
+DOT_WIDTH = 2.3  # pixels; pictures with wider dots are shrunk to suit the matcher
 NOTHING = 0.02  # a share of matched pixels that chance can give
 
 
@@ -45,13 +47,19 @@ class SpeckleMatcher:
             raise StereoforgeError(
                 f"The reference is blank, or under {SMALLEST} pixels a side. Give a picture of the dots on a flat wall."
             )
+        zoom = DOT_WIDTH / max(dot_width(self.reference), DOT_WIDTH)
+        self.size = [round(zoom * extent) for extent in self.reference.shape]
 
     def __call__(self, image: Image) -> Map:
         """x_image − x_reference in pixels; inf where the dots do not show or do not clearly match."""
         if (live := _grey(image)).shape != self.reference.shape:
             sizes = ("{1}×{0}".format(*each.shape) for each in (live, self.reference))
             raise StereoforgeError("The image is {} and the reference {}. Take both at one size.".format(*sizes))
-        shift = match_speckle(live, self.reference, range(-self.reach - 1, self.reach + 2), BlockMatching())
+        live, known = (resize_image(each, *self.size) for each in (live, self.reference))
+        ratio = self.reference.shape[1] / self.size[1]
+        reach = round(self.reach / ratio) + 1
+        shift = match_speckle(live, known, range(-reach, reach + 1), BlockMatching())
+        shift = shift if ratio == 1 else resize_nearest(shift * np.float32(ratio), *self.reference.shape)
         if np.isfinite(shift).mean() > NOTHING:
             return shift
         if dottiness(live) > DOTTED:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-WINDOW, PATCH = 7, 32
+WINDOW, PATCH, WIDEST = 7, 32, 16
 DOTTED = 0.3  # development photographs reach 0.23, and captures with dots start at 0.38
 
 
@@ -16,3 +16,12 @@ def dottiness(grey: NDArray) -> float:
     squares, patches = detail * detail, (max(grey.shape[1] // PATCH, 1), max(grey.shape[0] // PATCH, 1))
     second, third = (cv2.resize(each, patches, interpolation=cv2.INTER_AREA) for each in (squares, squares * detail))
     return float(np.median(third / (second + 1) ** 1.5))
+
+
+def dot_width(reference: NDArray) -> float:
+    """In pixels, at half height, from how soon the pattern stops resembling itself along a row."""
+    rows = reference[:: max(len(reference) // 100, 1)].astype(np.float32)
+    rows -= cv2.blur(rows, (4 * WIDEST + 1, 1))
+    likeness = np.array([(rows[:, lag:] * rows[:, : rows.shape[1] - lag]).mean() for lag in range(WIDEST)])
+    falling = np.minimum.accumulate(likeness) / max(likeness[0], 1e-6)
+    return float(np.sqrt(2) * np.interp(-0.5, -falling, range(WIDEST)))

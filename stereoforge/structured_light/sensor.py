@@ -38,7 +38,8 @@ class Sensor:
         own = depth.shape[1], depth.shape[0]
         cameras, size = self.rig.cameras(own), (self.infrared and self.rig.size) or own
         source, target, known = cameras[self.infrared], cameras[1 - self.infrared], np.isfinite(depth)
-        if not (source.fits(own) and target.fits(size)) or (size != own and not self.rig.lenses):
+        one_size = not (self.infrared and self.rig.lenses)
+        if not (source.fits(own) and target.fits(size)) or (one_size and self.rig.misfit(own)):
             raise StereoforgeError(
                 f"The calibration is for another image size than {own[0]}×{own[1]}. Calibrate at this size. If the "
                 "colour camera is the left one and has a size of its own, state that as width and height."
