@@ -47,6 +47,13 @@ def test_a_few_gross_errors_do_not_undo_the_gain(predictor):
     assert bad(predictor(*VIEWS, hints=sparse(hints)).disparity) < 0.7 * bad(predictor(*VIEWS).disparity)
 
 
+def test_hints_are_taken_where_most_of_the_pair_is_blank():
+    left, right = (view.copy() for view in VIEWS)
+    left[:150] = right[:150] = 128
+    found = Predictor(check=False)(left, right, hints=sparse(REAL.truth)).disparity
+    assert np.median(np.abs(found - REAL.truth)[:150]) < 1
+
+
 def test_dense_hints_are_no_worse_than_sparse_ones(predictor):
     assert bad(predictor(*VIEWS, hints=REAL.truth).disparity) < bad(
         predictor(*VIEWS, hints=sparse(REAL.truth)).disparity

@@ -81,9 +81,15 @@ def test_a_tilted_wall_is_carried_between_raw_cameras(tmp_path, side, fisheye):
     assert np.abs(moved / walls[side == "left"] - 1)[np.isfinite(moved)].max() < 0.003
 
 
+def test_a_small_lit_object_in_the_dark_is_kept():
+    image = np.zeros_like(PATTERN[:, :WIDTH], np.uint8)
+    image[100:136, 100:136] = REFERENCE[100:136, 110:146]
+    assert SpeckleMatcher(REFERENCE)(image)[118, 118] == pytest.approx(-10, abs=0.2)
+
+
 def test_with_the_projector_off_nothing_is_made_up(tmp_path, caplog):
     speckle(save(tmp_path / "ir.png", DARK), save(tmp_path / "wall.png", REFERENCE), output=tmp_path / "out")
-    assert np.isfinite(read_map(tmp_path / "out/shift/ir.pfm")).mean() < 0.01
+    assert np.isfinite(read_map(tmp_path / "out/shift/ir.pfm")).mean() == 0
     assert "the projector is off" in caplog.text
 
 

@@ -16,7 +16,8 @@ from stereoforge.stereo.matcher import Matcher
 
 DISPARITY_UNITS = {"px": 1.0, "px/256": 1 / 256}
 DEPTH_UNITS = {"m": 1.0, "mm": 1e-3, "m/256": 1 / 256}
-AGREEING = 0.5  # the share of hints that the pair itself must bear out
+SUREST = 1 / 3  # of the hints are checked: on blank walls, where they matter most, the pair itself is wrong
+AGREEING = 0.5  # the share of those that the pair itself must bear out
 DENSEST, AREA = 0.2, 33  # given more, the matcher copies the hints' own errors along edges
 
 
@@ -61,9 +62,10 @@ def read_hints(given: Path | str | Map, pair: Pair, matcher: Matcher) -> tuple[M
     if not (known := np.isfinite(values)).any():
         return values, "px"
 
-    rough = overview(matcher, pair.left, pair.right).disparity
-    pixel = width / rough.shape[1]
-    expected = pixel * resize_nearest(rough, height, width)[known]
+    rough = overview(matcher, pair.left, pair.right)
+    pixel, confidence = width / rough.disparity.shape[1], resize_nearest(rough.confidence, height, width)
+    known &= confidence >= np.quantile(confidence[known], 1 - SUREST)
+    expected = pixel * resize_nearest(rough.disparity, height, width)[known]
     unit = min(readings, key=lambda each: float(np.median(np.abs(readings[each][known] - expected))))
     if not _agrees(readings[unit][known], expected, pixel):
         raise StereoforgeError(

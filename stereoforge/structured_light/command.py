@@ -28,6 +28,7 @@ REACH = 0.2  # of the width, either way
 MOST_SHIFT = 2000
 DOT_WIDTH = 2.3  # pixels; pictures with wider dots are shrunk to suit the matcher
 NOTHING = 0.02  # a share of matched pixels that chance can give
+BEYOND_CHANCE = 1000  # pixels in one region
 
 
 def _grey(image: Image) -> NDArray:
@@ -55,11 +56,7 @@ class SpeckleMatcher:
         if (live := _grey(image)).shape != self.reference.shape:
             sizes = ("{1}×{0}".format(*each.shape) for each in (live, self.reference))
             raise StereoforgeError("The image is {} and the reference {}. Take both at one size.".format(*sizes))
-        live, known = (resize_image(each, *self.size) for each in (live, self.reference))
-        ratio = self.reference.shape[1] / self.size[1]
-        reach = round(self.reach / ratio) + 1
-        shift = match_speckle(live, known, range(-reach, reach + 1), BlockMatching())
-        shift = shift if ratio == 1 else resize_nearest(shift * np.float32(ratio), *self.reference.shape)
+        shift = self._match(live := resize_image(live, *self.size), BlockMatching())
         if np.isfinite(shift).mean() > NOTHING:
             return shift
         if dottiness(live) > DOTTED:
@@ -68,8 +65,14 @@ class SpeckleMatcher:
                 f"projector's, not flipped, and on the same rows as the image; shifts beyond {self.reach} px need "
                 "--max-shift."
             )
-        log.warning("The reference matches nothing, and the image shows no dots: the projector is off, or outshone.")
-        return shift
+        log.warning("The reference matches next to nothing. No dots show, so the projector is off or outshone.")
+        return self._match(live, BlockMatching(least_region=BEYOND_CHANCE))  # or all its hints would be wrong
+
+    def _match(self, live: NDArray, settings: BlockMatching) -> Map:
+        ratio = self.reference.shape[1] / self.size[1]
+        reach = round(self.reach / ratio) + 1
+        shift = match_speckle(live, resize_image(self.reference, *self.size), range(-reach, reach + 1), settings)
+        return shift if ratio == 1 else resize_nearest(shift * np.float32(ratio), *self.reference.shape)
 
     def depth(self, shift: Map) -> Map:
         """In metres along the colour camera's axis, lined up with its pictures; inf where unknown."""
