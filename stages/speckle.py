@@ -13,7 +13,8 @@ from stereoforge.structured_light.simulated import with_projector
 
 def main(job: Job, tests: Path) -> None:
     indoors = job.setting("structured_light.projector", Projector)
-    matching, sun = job.setting("structured_light.matching", BlockMatching), job.params["structured_light.sunlight"]
+    matching = job.setting("structured_light.matching", BlockMatching)
+    sun = job.setting("structured_light.sunlight", float)
     for light, change in {"projector_on": {}, "sunlight": {"sunlight": sun}, "projector_off": {"power": 0.0}}.items():
         (job.out / light).mkdir()
         record = partial(with_projector, projector=indoors.model_copy(update=change), matching=matching, seed=job.seed)

@@ -22,10 +22,8 @@ def repeated_trials(
 ) -> Iterator[Trial]:
     """Each sample, once for each seed that was trained."""
     if repeats > 1:
-        (first, *others), note = (
-            comparison.metrics,
-            f"Scores are means over {repeats} seeds, and _sd is their deviation.",
-        )
+        first, *others = comparison.metrics
+        note = f"Scores are means over {repeats} seeds, and _sd is their deviation."
         metrics = [first, f"{first}_sd", *others]
         comparison = replace(comparison, protocol=f"{comparison.protocol} {note}", metrics=metrics)
     for trial in board.trials(comparison, datasets):

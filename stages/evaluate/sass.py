@@ -61,7 +61,7 @@ def _compare(job: Job, board: Scoreboard, setting: str, degraded: Path, models: 
     datasets = open_sets(degraded / setting, job.setting("sass.tests", list[str]))
     comparison = Comparison(setting, protocol, baseline, others, METRICS)
     for trial in repeated_trials(board, comparison, datasets, settings.repeats):
-        (left, right), search = trial.sample.views.values(), describe(trial.dataset).search_range
+        left, right, search = trial.sample.left, trial.sample.right, describe(trial.dataset).search_range
         found, restored = estimates(trial, {}), restorer.restore(right)
         if not trial.repeat:
             found |= {"sgm": _sgm(left, right, search), "restore_sgm": _sgm(left, restored, search)}

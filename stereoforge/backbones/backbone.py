@@ -15,11 +15,17 @@ from stereoforge.backbones.reduced import ReducedPsmNet
 from stereoforge.backbones.stereonet import StereoNet
 from stereoforge.errors import StereoforgeError
 from stereoforge.sample import Image, Map
-from stereoforge.settings.matcher import BACKBONES, BackboneShape
+from stereoforge.settings.matcher import BackboneShape
 from stereoforge.stereo.matcher import MULTIPLE, rounded_range
 from stereoforge.tensors import as_map, as_tensor, inference, pad_to_multiple
 
-INCLUDED: dict = dict(zip(BACKBONES, (PsmNet, ReducedPsmNet, RaftStereo, PasmNet, StereoNet), strict=True))
+INCLUDED: dict = {
+    "psmnet": PsmNet,
+    "psmnet_reduced": ReducedPsmNet,
+    "raft_stereo": RaftStereo,
+    "pasmnet": PasmNet,
+    "stereonet": StereoNet,
+}
 
 
 def _network(settings: BackboneShape) -> nn.Module:

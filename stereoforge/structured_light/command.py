@@ -50,6 +50,7 @@ class SpeckleMatcher:
             )
         zoom = DOT_WIDTH / max(dot_width(self.reference), DOT_WIDTH)
         self.size = [round(zoom * extent) for extent in self.reference.shape]
+        self.shrunk = resize_image(self.reference, *self.size)
 
     def __call__(self, image: Image) -> Map:
         """x_image − x_reference in pixels; inf where the dots do not show or do not clearly match."""
@@ -71,7 +72,7 @@ class SpeckleMatcher:
     def _match(self, live: NDArray, settings: BlockMatching) -> Map:
         ratio = self.reference.shape[1] / self.size[1]
         reach = round(self.reach / ratio) + 1
-        shift = match_speckle(live, resize_image(self.reference, *self.size), range(-reach, reach + 1), settings)
+        shift = match_speckle(live, self.shrunk, range(-reach, reach + 1), settings)
         return shift if ratio == 1 else resize_nearest(shift * np.float32(ratio), *self.reference.shape)
 
     def depth(self, shift: Map) -> Map:
