@@ -14,6 +14,7 @@ from stereoforge.training.augment import grey
 from stereoforge.training.batches import Batches
 from stereoforge.training.harsh import compress
 from stereoforge.training.loop import train
+from stereoforge.training.optimiser import Optimiser
 from stereoforge.training.schedule import learning_rate
 
 BUDGET = Training(steps=12, batch=2, crop=(64, 64), learning_rate=0.01, checkpoint_every=4)
@@ -25,7 +26,8 @@ class Denoiser(nn.Module):
     def __init__(self, crash_at=None, nan_at=()):
         super().__init__()
         torch.manual_seed(0)
-        self.layer, self.calls, self.crash_at, self.nan_at = conv(3, 3), 0, crash_at, nan_at
+        self.layer = nn.Sequential(nn.Conv2d(3, 32, 1), conv(32, 3))
+        self.calls, self.crash_at, self.nan_at = 0, crash_at, nan_at
 
     def forward(self, batch):
         self.calls += 1
@@ -35,12 +37,17 @@ class Denoiser(nn.Module):
         return {"error": (self.layer(noisy) - batch["left"]).square().mean()}
 
 
-def test_a_resumed_run_equals_an_unbroken_one(tmp_path, scenes):
+@pytest.fixture(params=["adamw", "muon"])
+def budget(request):
+    return BUDGET.model_copy(update={"optimiser": request.param})
+
+
+def test_a_resumed_run_equals_an_unbroken_one(tmp_path, scenes, budget):
     whole, resumed = Denoiser(), Denoiser()
-    history = train(whole, scenes, BUDGET, seed=1, checkpoint=tmp_path / "whole.pt")
+    history = train(whole, scenes, budget, seed=1, checkpoint=tmp_path / "whole.pt")
     with pytest.raises(KeyboardInterrupt):
-        train(Denoiser(crash_at=7), scenes, BUDGET, seed=1, checkpoint=tmp_path / "broken.pt")
-    continued = train(resumed, scenes, BUDGET, seed=1, checkpoint=tmp_path / "broken.pt")
+        train(Denoiser(crash_at=7), scenes, budget, seed=1, checkpoint=tmp_path / "broken.pt")
+    continued = train(resumed, scenes, budget, seed=1, checkpoint=tmp_path / "broken.pt")
     assert resumed.calls == 8
     assert history[-1]["error"] < history[0]["error"]
     tolerance = 0 if best_device().type == "cpu" else 1e-2  # cuDNN does not sum in a fixed order
@@ -48,9 +55,9 @@ def test_a_resumed_run_equals_an_unbroken_one(tmp_path, scenes):
     torch.testing.assert_close(resumed.state_dict(), whole.state_dict(), rtol=0, atol=tolerance)
 
 
-def test_a_step_that_is_not_finite_is_skipped_and_counted(tmp_path, scenes):
+def test_a_step_that_is_not_finite_is_skipped_and_counted(tmp_path, scenes, budget):
     model = Denoiser(nan_at=[6])
-    history = train(model, scenes, BUDGET, seed=0, checkpoint=tmp_path / "checkpoint.pt")
+    history = train(model, scenes, budget, seed=0, checkpoint=tmp_path / "checkpoint.pt")
     assert [record["skipped"] for record in history] == [0, 1, 0]
     assert all(tensor.isfinite().all() for tensor in model.state_dict().values())
 
@@ -71,6 +78,20 @@ def test_two_processes_see_each_sample_once_an_epoch(scenes):
 def test_a_sample_smaller_than_the_crop_is_enlarged_with_its_disparity(scenes):
     batch = Batches(scenes[:1], Training(steps=1, batch=1, crop=(128, 256), learning_rate=1), 0)[0]
     assert batch["disparity"].max() == 2 * scenes[0].truth.max()
+
+
+def test_muon_moves_a_convolution_by_an_orthogonal_step():
+    layer = nn.Conv2d(8, 32, 3)
+    before, optimiser = layer.weight.detach().clone(), Optimiser(layer, BUDGET.model_copy(update={"optimiser": "muon"}))
+    layer.weight.grad = torch.randn_like(before) * torch.logspace(0, -1, 32).view(-1, 1, 1, 1)
+    optimiser.step(0.01, torch.zeros(()))
+    strengths = torch.linalg.svdvals((layer.weight - before).flatten(1))
+    assert strengths.min() > 0.4 * strengths.max() > 0
+
+
+def test_batches_count_the_epochs_down(scenes):
+    batches = Batches(scenes, Training(steps=5, batch=4, crop=(64, 64), learning_rate=1), 0)
+    assert [batches[step]["epochs_left"] for step in range(5)] == [2, 1, 1, 0, 0]
 
 
 def test_the_schedule_warms_up_and_decays():

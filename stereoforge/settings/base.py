@@ -34,6 +34,7 @@ class Training(Section):
     learning_rate: PositiveFloat
     zoom: Share = 0.0  # each crop is magnified by a factor between e^−zoom and e^zoom
     shrink: Annotated[float, Field(gt=0, le=1)] = 1.0  # half of the crops are also scaled, by between this and 1
+    optimiser: Literal["adamw", "muon"] = "adamw"
     warmup: Share = 0.05
     decay: Literal["linear", "cosine", "constant"] = "linear"
     weight_decay: NonNegativeFloat = 1e-5

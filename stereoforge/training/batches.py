@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+import torch
 from numpy.random import Generator
 from numpy.typing import NDArray
 from torch.utils.data import Dataset
@@ -46,7 +47,10 @@ class Batches(Dataset[Batch]):
 
     def __getitem__(self, step: int) -> Batch:
         first = (step * self.processes + self.process) * self.training.batch
-        return collate([self._draw(position) for position in range(first, first + self.training.batch)])
+        last = self.training.steps * self.processes * self.training.batch - 1
+        epochs_left = (last - step * self.processes * self.training.batch) // len(self.samples)  # whole ones
+        samples = [self._draw(position) for position in range(first, first + self.training.batch)]
+        return collate(samples) | {"epochs_left": torch.tensor(epochs_left)}
 
     def _draw(self, position: int) -> Sample:
         epoch, place = divmod(position, len(self.samples))

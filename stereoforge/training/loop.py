@@ -17,6 +17,7 @@ from stereoforge.seeding import seed_for
 from stereoforge.settings.base import Training
 from stereoforge.tensors import best_device, has_fast_bf16, on_device
 from stereoforge.training.batches import Batches
+from stereoforge.training.optimiser import Optimiser
 from stereoforge.training.schedule import Schedule, learning_rate
 
 History = list[dict[str, float]]
@@ -80,15 +81,14 @@ def train(
     device, on_gpu = accelerator.device, device.type == "cuda"
     torch.backends.cudnn.benchmark = True  # every batch has the same shape
     objective.to(device).train()
-    weights = [parameter for parameter in objective.parameters() if parameter.requires_grad]
-    optimiser = torch.optim.AdamW(weights, weight_decay=training.weight_decay, fused=True)
+    optimiser = Optimiser(objective, training)
 
     history: History = []
     spent, timed_out = 0.0, False
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location=device, weights_only=True)
         objective.load_state_dict(saved["objective"])
-        optimiser.load_state_dict(saved["optimiser"])
+        optimiser.restore(saved)
         history, spent, timed_out = saved["history"], saved["spent"], saved["timed_out"]
         log.info("%s: resuming from step %d", label, history[-1]["step"])
     first = int(history[-1]["step"]) if history else 0
@@ -107,11 +107,8 @@ def train(
         torch.manual_seed(seed_for(seed, step, accelerator.process_index))
         terms = model({key: on_device(tensor, device) for key, tensor in batch.items()})
         accelerator.backward(sum(terms.values()))
-        skipped = (~nn.utils.clip_grad_norm_(weights, MAX_GRADIENT_NORM).isfinite()).float()
-        optimiser.found_inf = skipped  # type: ignore[attr-defined]  # the fused step then skips itself, with no wait
-        optimiser.param_groups[0]["lr"] = learning_rate(training, schedule.position(step - 1))
-        optimiser.step()
-        optimiser.zero_grad()
+        skipped = (~nn.utils.clip_grad_norm_(optimiser.weights, MAX_GRADIENT_NORM).isfinite()).float()
+        optimiser.step(learning_rate(training, schedule.position(step - 1)), skipped)
         recorder.add(terms, skipped)
 
         finished = schedule.position(step) == training.steps
@@ -123,7 +120,7 @@ def train(
                 objective.eval()
                 history[-1] |= watch()
                 objective.train()
-            state = {"objective": objective.state_dict(), "optimiser": optimiser.state_dict(), "history": history}
+            state = {"objective": objective.state_dict(), "history": history} | optimiser.state()
             with replacing(checkpoint) as partial:
                 torch.save(state | {"spent": schedule.spent, "timed_out": finished and step < training.steps}, partial)
         if finished:
