@@ -17,7 +17,7 @@ Mask: TypeAlias = NDArray[np.bool_]  # H×W
 
 # Where each camera stands, in baselines. A left pixel x with disparity d is seen at x − position·d.
 POSITIONS = {"ll": -1.0, "left": 0.0, "centre": 0.5, "right": 1.0, "rr": 2.0}
-MAPS = ("disparity", "visible", "depth", "hints")
+MAPS = ("disparity", "visible", "depth", "hints", "coarse")
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,10 @@ class Sample:
     depth: Map | None = None  # for RGB-D sets, in the set's own unit
     hints: Map | None = None  # sparse disparity from another sensor
     calibration: Calibration | None = None
+    coarse: Map | None = None  # a low-resolution sensor's `depth`; the only array that may have its own size
 
     def __post_init__(self) -> None:
-        sizes = {key: f"{array.shape[1]}×{array.shape[0]}" for key, array in self.arrays().items()}
+        sizes = {key: f"{each.shape[1]}×{each.shape[0]}" for key, each in self.arrays().items() if key != "coarse"}
         if len(set(sizes.values())) > 1:
             listed = ", ".join(f"{key} is {size}" for key, size in sizes.items())
             raise StereoforgeError(f"The files of {self.name} differ in size: {listed}.")

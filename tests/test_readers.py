@@ -1,4 +1,5 @@
 import cv2
+import h5py
 import numpy as np
 import PIL.Image
 import pytest
@@ -136,3 +137,40 @@ def test_a_scan_keeps_the_nearest_point_in_front():
     projection = np.array([[3, -1, 0, 0], [2, 0, -1, 0], [1, 0, 0, 0]], float)
     depth = project_scan(np.array([[9, 0, 0], [4, 0, 0], [-2, 0, 0]], np.float32), projection, 4, 6)
     assert (np.argwhere(np.isfinite(depth)).tolist(), depth[1, 2]) == ([[1, 2]], 4)
+
+
+@pytest.mark.parametrize(("colour", "depth"), [("Lu", "Lu"), ("sets/Lu/RGB", "sets/Lu/Depth")])
+def test_lu_flat_or_in_two_folders(tmp_path, colour, depth):
+    save(tmp_path / colour / "RGBD_01_ouput_color.png", PICTURE)
+    save(tmp_path / depth / "RGBD_01_output_depth.png", PICTURE[..., 0])
+    (sample,) = open_dataset("gdsr_lu", tmp_path)
+    assert sample.name == "RGBD_01"
+    assert np.array_equal(sample.depth, PICTURE[..., 0])
+    assert not len(open_dataset("gdsr_middlebury", tmp_path))
+
+
+def test_nyus_matlab_file_is_transposed_split_and_read_in_centimetres(tmp_path):
+    metres = np.arange(1003, dtype=np.float32)[:, None, None] + PICTURE[..., 0].T / 100
+    with h5py.File(tmp_path / "nyu_depth_v2_labeled.mat", "w", userblock_size=512) as file:
+        file["images"], file["depths"] = np.tile(PICTURE.T, (1003, 1, 1, 1)), metres
+    test = open_dataset("gdsr_nyu", tmp_path)
+    assert (len(open_dataset("gdsr_nyu_train", tmp_path)), len(test), test[1].name) == (1000, 3, "1001")
+    assert np.array_equal(test[1].left, PICTURE)
+    np.testing.assert_allclose(test[1].depth, 100100.0 + PICTURE[..., 0], atol=0.1)
+    (tmp_path / "nyu_depth_v2_labeled.mat").write_text("cut short")
+    with pytest.raises(StereoforgeError, match=r"Cannot read .*labeled\.mat"):
+        open_dataset("gdsr_nyu", tmp_path)
+
+
+@pytest.mark.parametrize(
+    "folders", [["RGBDD/plants/plants_test/17"] * 3, ["RGBDD_Test/RGB", "RGBDD_Test/Depth", "RGBDD_Test/DepthLR"]]
+)
+def test_rgbdd_is_in_centimetres_with_the_phones_depth(tmp_path, folders):
+    millimetres = np.full((4, 6), 1500, np.uint16)
+    files = {"RGB.jpg": PICTURE, "HR_gt.png": millimetres, "LR_fill_depth.png": millimetres[:2, :3] + 20}
+    for folder, (name, array) in zip(folders, files.items(), strict=True):
+        save(tmp_path / folder / f"17_{name}", array)
+    (sample,) = open_dataset("gdsr_rgbdd", tmp_path)
+    np.testing.assert_allclose(sample.depth, np.full((4, 6), 150))
+    np.testing.assert_allclose(sample.coarse, np.full((2, 3), 152))
+    assert not len(open_dataset("gdsr_rgbdd_train", tmp_path))

@@ -17,11 +17,14 @@ class Dataset:
     search_range: int = 192
     development: bool = False  # studied while building Stereoforge, so its scores are not blind
     border: int = 0  # pixels that its super-resolution protocol leaves unscored
+    unit: str = "px of disparity"  # of that protocol's scores
+    sensor: bool = False  # it has a real low-resolution sensor's depth
     garg_crop: bool = False
 
 
 MIDDLEBURY, KITTI = "vision.middlebury.edu/stereo", "cvlibs.net/datasets/kitti"
 GDSR = "github.com/Zhaozixiang1228/GDSR-DCTNet"
+NYU, RGBDD = "cs.nyu.edu/~silberman/datasets/nyu_depth_v2.html", "mepro.bjtu.edu.cn/resource.html"
 
 BUNDLED = "motorcycle"  # ships with scikit-image, so it needs no data folder
 DATASETS = {
@@ -34,8 +37,12 @@ DATASETS = {
     "kitti_raw": Dataset(kitti.raw, KITTI, development=True, garg_crop=True),
     "sceneflow": Dataset(synthetic.sceneflow, "lmb.informatik.uni-freiburg.de", development=True),
     "tartanair": Dataset(synthetic.tartanair, "tartanair.org", development=True),
-    "gdsr_middlebury": Dataset(rgbd.middlebury, GDSR, development=True),
-    "gdsr_nyu": Dataset(rgbd.nyu, GDSR, development=True, border=6),
+    "gdsr_middlebury": Dataset(rgbd.middlebury, GDSR, development=True, unit="8-bit levels"),
+    "gdsr_lu": Dataset(rgbd.lu, GDSR, unit="8-bit levels"),
+    "gdsr_nyu": Dataset(partial(rgbd.nyu, split="Test"), NYU, development=True, border=6, unit="cm"),
+    "gdsr_nyu_train": Dataset(partial(rgbd.nyu, split="Train"), NYU),
+    "gdsr_rgbdd": Dataset(partial(rgbd.rgbdd, split="Test"), RGBDD, unit="cm", sensor=True),
+    "gdsr_rgbdd_train": Dataset(partial(rgbd.rgbdd, split="Train"), RGBDD),
     "d3roma": Dataset(active.d3roma, "github.com/songlin/d3roma", 96, development=True),
     "kinect": Dataset(active.kinect, "github.com/autonomousvision/connecting_the_dots", development=True),
     BUNDLED: Dataset(lambda _: iter([partial(middlebury.motorcycle)]), MIDDLEBURY),

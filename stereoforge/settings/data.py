@@ -5,10 +5,10 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 from stereoforge.settings.base import Section, Share, Size
 from stereoforge.settings.scenes import Scenes
 
-TrainingSet = Literal["sceneflow", "tartanair", "kitti_raw", "kitti2012", "middlebury"]
-PublicSet = Literal[
-    TrainingSet, "motorcycle", "middeval3", "middlebury_multiview", "eth3d", "kitti2015", "gdsr_middlebury", "gdsr_nyu"
-]
+StereoSet = Literal["sceneflow", "tartanair", "kitti_raw", "kitti2012", "middlebury"]
+TrainingSet = Literal[StereoSet, "gdsr_nyu_train", "gdsr_rgbdd_train"]
+RgbdTest = Literal["gdsr_middlebury", "gdsr_lu", "gdsr_nyu", "gdsr_rgbdd"]
+PublicSet = Literal[StereoSet, "motorcycle", "middeval3", "middlebury_multiview", "eth3d", "kitti2015", RgbdTest]
 
 
 class Corpus(Section):
