@@ -159,6 +159,14 @@ stages:
       deps: [".plan/train_ssdnet@${item}.json", "data/filtered/${ssdnet.network.data}", models/ssdnet/classifier]
       outs: ["models/ssdnet/x${item}"]
 
+  train_ssdnet_sensor:
+    foreach: ${ssdnet.sensor_corpora}
+    do:
+      cmd: python -m stages train.ssdnet_sensor
+      params: [seed, ssdnet.network, ssdnet.variants]
+      deps: [".plan/train_ssdnet_sensor@${item}.json", "data/filtered/${item}", models/ssdnet/classifier]
+      outs: ["models/ssdnet/sensor/${item}"]
+
   train_starter:
     foreach: ${starters}
     do:

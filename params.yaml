@@ -29,7 +29,7 @@ data:
       count: 40
   # Those that are not under root are left out. Motorcycle ships with scikit-image.
   public_tests: [motorcycle, middeval3, middlebury, middlebury_multiview, eth3d, kitti2015, kitti2012, kitti_raw,
-    gdsr_middlebury, gdsr_nyu]
+    gdsr_middlebury, gdsr_lu, gdsr_nyu, gdsr_rgbdd]
   test_limit: 200  # samples per dataset, evenly spaced
 
 filter:
@@ -175,11 +175,14 @@ ssdnet:
   network:
     data: varied
     shape: {width: 48, heads: 2, blocks: 2, patch: 4, local_contrast: true}
-    refinement: {every: 10, negatives: 4}
-    training: {steps: 1200, batch: 8, crop: [96, 96], learning_rate: 0.002}
+    refinement: {every: 10, negatives: 4}  # one epoch in `every`
+    training: {steps: 500, batch: 8, crop: [96, 96], optimiser: muon, learning_rate: 0.003}
   factors: [8]
   variants:
     ssdnet: {rgb: 0.01, decomposition: 0.001, contrast: 0.01}
-  tests: [rendered, motorcycle, gdsr_middlebury, gdsr_nyu]
+    no_decomposition: {decomposition: 0}
+    no_refinement: {contrast: 0}
+  sensor_corpora: []
+  tests: [rendered, motorcycle, gdsr_middlebury, gdsr_lu, gdsr_nyu, gdsr_rgbdd]
 
 starters: {}  # the `starter` profile rebuilds the shipped model here

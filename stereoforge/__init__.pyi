@@ -8,4 +8,6 @@ from .prediction.predictor import Predictor as Predictor
 from .rig.reading import read_rigs as read_rigs
 from .structured_light.command import SpeckleMatcher as SpeckleMatcher
 from .structured_light.command import speckle as speckle
+from .upsampling.command import upsample as upsample
+from .upsampling.upsampler import Upsampler as Upsampler
 from .workspace import init_workspace as init_workspace

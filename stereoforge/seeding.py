@@ -1,4 +1,6 @@
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -10,3 +12,11 @@ def seed_for(*parts: object) -> int:
 
 def generator_for(*parts: object) -> torch.Generator:
     return torch.Generator().manual_seed(seed_for(*parts))
+
+
+@contextmanager
+def seeded(*parts: object) -> Iterator[None]:
+    """Fix PyTorch's draws on the CPU for a while, and leave later ones as they would have been."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed_for(*parts))
+        yield

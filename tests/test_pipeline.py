@@ -64,10 +64,16 @@ def test_every_paper_is_scored_beside_its_baseline_on_rendered_and_real_images(w
         ("structured_light", "hints_from_truth", ["interpolated", "guided_10"], "unhinted_epe"),
         ("structured_light", "projector_on", ["passive", "guided_10"], "unhinted_bad_2"),
         ("ssdnet", "x8", ["bicubic", "ssdnet"], "rmse"),
+        ("ssdnet", "x8", ["guided_filter", "starter"], "rmse"),
+        ("ssdnet", "x8", ["no_decomposition", "no_refinement"], "rmse"),
+        ("ssdnet", "sensor", ["bicubic", "trained_on_varied"], "rmse"),
     ]:
         for dataset in ("rendered_street" if paper == "dms" else "rendered", "motorcycle"):
             baseline, method = (scores[paper][dataset][setting][name][metric] for name in methods)
             assert 0 < baseline != method > 0, (paper, dataset, setting)
+    assert 0 < scores["ssdnet"]["motorcycle"]["defects"]["classifier"]["accuracy"] < 100
+    protocol = json.loads((workspace / "reports/ssdnet/protocols.json").read_text())["x8"]["datasets"]["motorcycle"]
+    assert protocol["conditions"] == {"kernel": "Pillow's bicubic", "border": "0 px", "unit": "px of disparity"}
     street = scores["dms"]["rendered_street"]
     assert street["mono_unscaled"]["baseline"]["abs_rel"] != street["mono_unscaled"]["fast"]["abs_rel"]
     assert street["sgm"]["true_views"]["oof_epe"] < street["sgm"]["sgm"]["oof_epe"]

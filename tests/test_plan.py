@@ -31,6 +31,7 @@ def test_a_paper_alone_needs_only_its_own_stages(tmp_path):
     init_workspace(tmp_path, "smoke")
     needed = {name for name, job in jobs(tmp_path, papers="[ssdnet]").items() if job.needed}
     expected = "collect@varied filter@varied collect_tests train_classifier train_ssdnet@8 evaluate@ssdnet report"
+    expected += " train_ssdnet_sensor@varied"
     assert needed == set(expected.split())
 
 
@@ -38,6 +39,7 @@ def test_the_starter_profile_needs_no_dataset(tmp_path):
     init_workspace(tmp_path, "starter")
     assert {name for name, job in jobs(tmp_path).items() if job.needed} == {
         "train_starter@matcher",
+        "train_starter@upsampler",
         "train_starter@generator",
         "report",
     }

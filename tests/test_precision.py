@@ -13,11 +13,14 @@ from stereoforge.settings.generation import Diffusion, FastShape, Scratch
 from stereoforge.settings.matcher import BACKBONES, BackboneShape, MatcherShape
 from stereoforge.settings.sass import DescriptorShape, RestorerShape
 from stereoforge.settings.ssdnet import ClassifierShape, SsdNetModel
+from stereoforge.settings.upsampler import UpsamplerShape
 from stereoforge.stereo.matcher import Matcher
 from stereoforge.tensors import has_fast_bf16
 from stereoforge.unequal.descriptor import SelfSimilarity
 from stereoforge.unequal.restorer import Restorer
 from stereoforge.upsampling.defects import DefectClassifier
+from stereoforge.upsampling.fast import FastUpsampler
+from stereoforge.upsampling.fast_objective import UpsamplerObjective
 from stereoforge.upsampling.ssdnet import SsdNet
 
 
@@ -33,6 +36,11 @@ def generator(image):
 def fast(image):
     model = FastGenerator(FastShape(widths=[32, 48, 64, 96, 128]))
     return FastObjective(model), ({"left": image, "right": image, "disparity": image[:, :1]},)
+
+
+def upsampler(image):
+    model = FastUpsampler(UpsamplerShape(widths=[32, 64, 96, 128], rounds=2))
+    return UpsamplerObjective(model), ({"left": image, "depth": image[:, :1]},)
 
 
 def backbone(name):
@@ -55,6 +63,7 @@ NETWORKS = {
         SsdNet(SsdNetModel(width=48, blocks=1, patch=4, factor=8)),
         (image[:, :1, ::8, ::8], image),
     ),
+    "upsampler": upsampler,
     "classifier": lambda image: (DefectClassifier(ClassifierShape(widths=[16, 24, 64])), (image[:, :1],)),
 }
 

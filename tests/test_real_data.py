@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from rigs import save_pair
 
-from stereoforge import Predictor, SpeckleMatcher, StereoforgeError, adapt, predict
+from stereoforge import Predictor, SpeckleMatcher, StereoforgeError, Upsampler, adapt, predict
 from stereoforge.datasets.catalogue import DATASETS, open_dataset
 from stereoforge.datasets.filtering import verdict
 from stereoforge.evaluation.metrics import regions, rmse, stereo_scores
@@ -102,3 +102,9 @@ def test_adapting_to_kitti_lowers_the_error_on_other_pairs(data_root, tmp_path):
         for run in (Predictor(), Predictor(tmp_path))
     )
     assert after < 0.9 * before
+
+
+@pytest.mark.parametrize(("factor", "published"), [(4, 1.02), (8, 1.91), (16, 4.02)])
+def test_the_starter_upsampler_matches_ssdnets_published_errors(data_root, factor, published):
+    upsampler, samples = Upsampler(), [trimmed(each, factor) for each in open_dataset("gdsr_middlebury", data_root)]
+    assert np.mean([rmse(upsampler(shrink(each.depth, factor), each.left), each.depth) for each in samples]) < published

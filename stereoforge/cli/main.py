@@ -42,6 +42,7 @@ Baseline = Annotated[
 MaxDisparity = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="The largest disparity in pixels; else found from each pair.")
 ]
+Format = Annotated[Literal["pfm", "npy", "png"], typer.Option(help="How maps are stored.")]
 Check = Annotated[bool, typer.Option(help="Refuse pairs that look swapped, unrectified or unrelated.")]
 
 
@@ -77,7 +78,7 @@ def predict(
     ] = None,
     max_disparity: MaxDisparity = None,
     points: Annotated[bool, typer.Option("--points", "--ply", help="Also write coloured PLY point clouds.")] = False,
-    format: Annotated[Literal["pfm", "npy", "png"], typer.Option(help="How maps are stored.")] = "pfm",
+    format: Format = "pfm",
     check: Check = True,
 ) -> None:
     """Write disparity, confidence and previews; with a calibration, metric depth too."""
@@ -145,6 +146,19 @@ def speckle(
 ) -> None:
     """Write how far each projected dot has moved; with a calibration, metric depth in the colour camera too."""
     names = stereoforge.speckle(**locals())
+    typer.echo(f"Wrote {len(names)} frame(s) to {output}.")
+
+
+@app.command()
+def upsample(
+    depth: Annotated[Path, typer.Argument(metavar="DEPTH", help="A low-resolution depth map, or a folder of them.")],
+    rgb: Annotated[Path, typer.Argument(metavar="RGB", help="The same view in colour, 2 to 16 times as large.")],
+    output: Folder,
+    model: Annotated[Path | None, typer.Option(metavar="M", help="An upsampler; else the starter.")] = None,
+    format: Format = "pfm",
+) -> None:
+    """Write depth at the colour picture's size, in the input's unit."""
+    names = stereoforge.upsample(**locals())
     typer.echo(f"Wrote {len(names)} frame(s) to {output}.")
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -25,8 +26,9 @@ def _signed(metric: str, score: float) -> float:
 
 def verdicts(protocol: dict[str, Any], tables: dict[str, dict[str, dict[str, float]]]) -> list[str]:
     """For each contender, a sentence on where it beat the baseline and where it did not."""
-    baseline, metric, sentences = protocol["baseline"], protocol["metrics"][0], []
-    for method in protocol["contenders"]:
+    contenders, metric, sentences = protocol["contenders"], protocol["metrics"][0], []
+    matches = [*product(contenders, [protocol["baseline"]]), *product(contenders[:1], protocol.get("rivals", []))]
+    for method, baseline in matches:
         outcomes: dict[str, list[str]] = {"beats": [], "ties with": [], "loses to": []}
         for dataset, rows in tables.items():
             if metric in rows.get(method, {}) and metric in rows.get(baseline, {}):

@@ -1,8 +1,8 @@
 """Collecting one paper's scores, and writing its folder under reports/."""
 
 import json
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,7 @@ class Comparison:
     baseline: str
     contenders: list[str]
     metrics: list[str]  # those that the report's table shows; the first decides
+    rivals: list[str] = field(default_factory=list)  # that the first contender is compared with too
 
 
 def write_json(path: Path, content: Any) -> None:
@@ -45,8 +46,10 @@ class Scoreboard:
         self.protocols: dict[str, dict[str, Any]] = {}
         self.figures: dict[str, str] = {}
 
-    def trials(self, comparison: Comparison, datasets: Mapping[str, Samples]) -> Iterator["Trial"]:
-        """Each sample of each dataset, to be scored under `comparison`."""
+    def trials(
+        self, comparison: Comparison, datasets: Mapping[str, Samples], conditions: Callable[[str], dict] | None = None
+    ) -> Iterator["Trial"]:
+        """Each sample of each dataset, to be scored under `comparison` and the dataset's own `conditions`."""
         protocol = self.protocols[comparison.setting] = asdict(comparison) | {"datasets": {}}
         for name, samples in datasets.items():
             facts = describe(name)
@@ -54,6 +57,7 @@ class Scoreboard:
                 "samples": len(samples),
                 "development": facts.development,
                 "source": facts.homepage,
+                "conditions": conditions(name) if conditions else {},
             }
             for index, sample in enumerate(track(samples, f"{comparison.setting} on {name}", len(samples))):
                 yield Trial(self, name, comparison.setting, sample, pictured=index == 0)

@@ -50,21 +50,27 @@ def _own_calibration(left: Path) -> Path | None:
     return next((path for place in places if (path := left.parent / place).is_file()), None)
 
 
-def _stills(groups: list, root: Path, orphans: list[Path], *, side_by_side: bool, dataset: bool = False) -> Footage:
-    """`groups` holds each frame's files."""
+def stills(
+    groups: list,
+    root: Path,
+    orphans: list[Path],
+    read: Callable[[tuple[Path, ...]], list[Image]] | None = None,
+    *,
+    side_by_side: bool = False,
+    dataset: bool = False,
+) -> Footage:
+    """`groups` holds each frame's files, which are pictures unless `read` is given."""
     if not groups:
         raise StereoforgeError(f"There are no pictures in {root}. Name the folder that holds them, or a video file.")
 
-    def read(files: tuple[Path, ...]) -> list[Image]:
+    def pictures(files: tuple[Path, ...]) -> list[Image]:
         return _views([read_image(file) for file in files], side_by_side)
 
     def frames(wanted: Container[int] | None) -> Iterator[Frame]:
         for index, (name, files) in enumerate(zip(names, groups, strict=True)):
             if wanted is None or index in wanted:
-                source = _described(files, side_by_side)
-                yield Frame(
-                    name, source, partial(read, files), files[0], _own_calibration(files[0]) if dataset else None
-                )
+                source, calibration = _described(files, side_by_side), _own_calibration(files[0]) if dataset else None
+                yield Frame(name, source, partial(read or pictures, files), files[0], calibration)
 
     names = result_names([files[0] for files in groups], root)
     problems = [
@@ -81,7 +87,7 @@ def _two_folders(left: Path, right: Path) -> Footage:
             f"None of the {len(lefts)} pictures in {left} shares a name or number with one of the {len(rights)} in "
             f"{right}. Give the two pictures of each frame the same name."
         )
-    footage = _stills(pairs, left, orphans, side_by_side=False)
+    footage = stills(pairs, left, orphans)
     if len(lefts) != len(rights):
         footage.problems.insert(0, _unequal(left, len(lefts), right, len(rights), "Add or remove the odd frames."))
     return footage
@@ -132,13 +138,13 @@ def open_footage(left: Path, right: Path | None, *, monocular: bool = False) -> 
     if kinds[0] == "video":
         return _videos(given, side_by_side=side_by_side)
     if kinds[0] == "picture":
-        return _stills([given], left.parent, [], side_by_side=side_by_side)
+        return stills([given], left.parent, [], side_by_side=side_by_side)
     if right is not None and not right.samefile(left):
         return _two_folders(left, right)
     pairs, orphans = pairs_within(left)
     if pairs:
         groups = [pair[:1] for pair in pairs] if monocular else pairs
-        return _stills(groups, left, [] if monocular else orphans, side_by_side=False, dataset=True)
+        return stills(groups, left, [] if monocular else orphans, dataset=True)
     if right is not None:
         raise StereoforgeError(f"{left} is given as both views. Name the left camera's folder, then the right one's.")
-    return _stills([[file] for file in listing(left)], left, [], side_by_side=side_by_side)
+    return stills([[file] for file in listing(left)], left, [], side_by_side=side_by_side)

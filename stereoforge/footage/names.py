@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import product
 from pathlib import Path
 
@@ -55,17 +55,19 @@ def identifier(stem: str) -> str:
     return " ".join(part.lstrip("0") or "0" for part in parts)
 
 
-def by_identifier(files: Iterable[Path]) -> dict[str, list[Path]]:
+def by_identifier(files: Iterable[Path], identify: Callable[[str], str] = identifier) -> dict[str, list[Path]]:
     groups = defaultdict(list)
     for file in files:
-        groups[identifier(file.stem)].append(file)
+        groups[identify(file.stem)].append(file)
     return dict(groups)
 
 
-def pair_up(lefts: list[Path], rights: list[Path]) -> tuple[list[tuple[Path, Path]], list[Path]]:
+def pair_up(
+    lefts: list[Path], rights: list[Path], identify: Callable[[str], str] = identifier
+) -> tuple[list[tuple[Path, Path]], list[Path]]:
     """The pairs, by equal stems or else by equal identifiers, and the files that have no one partner."""
-    pairs, orphans, right_groups = [], [], by_identifier(rights)
-    for key, group in by_identifier(lefts).items():
+    pairs, orphans, right_groups = [], [], by_identifier(rights, identify)
+    for key, group in by_identifier(lefts, identify).items():
         others = right_groups.pop(key, [])
         for left in group:
             partners = others if len(group) == len(others) == 1 else [each for each in others if each.stem == left.stem]

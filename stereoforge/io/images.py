@@ -79,7 +79,9 @@ def read_values(path: Path) -> NDArray:
                 return np.asarray(file)
     colours = _decode(path)
     if np.ptp(colours, axis=2).any():
-        raise StereoforgeError(f"{path} is a coloured picture, not a map of numbers. Give the values themselves.")
+        raise StereoforgeError(
+            f"{path} is a coloured picture or a colour-mapped one, not a map of numbers. Give the values themselves."
+        )
     return colours[..., 0]
 
 

@@ -2,6 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
+from typing import NoReturn
 
 import numpy as np
 import PIL.Image
@@ -30,6 +31,10 @@ class MapFormat(StrEnum):
     PFM = "pfm"
     NPY = "npy"
     PNG = "png"
+
+    @classmethod
+    def _missing_(cls, value: object) -> NoReturn:
+        raise StereoforgeError(f"The format is '{value}', but it must be one of: {', '.join(cls)}.")
 
 
 def write_picture(path: Path, picture: PIL.Image.Image) -> None:

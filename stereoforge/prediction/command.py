@@ -32,13 +32,12 @@ def predict(
 ) -> list[str]:
     """`stereoforge predict`. Returns the frames' names; if any frame is bad, raises once the good ones are written."""
     left, output, calibrations = Path(left), Path(output), as_paths(calib)
-    if format not in list(MapFormat):
-        raise StereoforgeError(f"The format is '{format}', but it must be one of: {', '.join(MapFormat)}.")
+    format = MapFormat(format)
     predictor = Predictor(model, read_rigs(calibrations, focal, baseline, left), max_disparity, check)
     footage = open_footage(left, Path(right) if right else None, monocular=predictor.monocular)
     sparse, hints_of = companion_files(Path(hints) if hints else None, footage.count, "--hints")
     protect_inputs([*footage.files, *sparse, *calibrations, *as_paths(model)], [output / kind for kind in KINDS])
-    results = Results(output, MapFormat(format), points)
+    results = Results(output, format, points)
 
     def process(frame: Frame, views: list[Image]) -> tuple[float, float]:
         rigs = predictor.rigs or frame_rigs(frame)

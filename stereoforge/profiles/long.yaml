@@ -97,5 +97,6 @@ ssdnet:
   classifier:
     training: {steps: 3000, checkpoint_every: 500}
   network:
-    training: {steps: 10000, checkpoint_every: 500}
+    training: {steps: 2000, checkpoint_every: 500}
   factors: [4, 8, 16]
+  sensor_corpora: [varied]

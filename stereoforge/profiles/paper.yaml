@@ -12,8 +12,16 @@ data:
       rendered: 0
       datasets: [kitti_raw]
       resize: [384, 1248]
+    nyu:
+      scenes: {size: [480, 640], max_disparity: 96, layout: varied}
+      rendered: 0
+      datasets: [gdsr_nyu_train]
+    rgbdd:
+      scenes: {size: [384, 512], max_disparity: 96, layout: varied}
+      rendered: 0
+      datasets: [gdsr_rgbdd_train]
   public_tests: [motorcycle, middeval3, middlebury, middlebury_multiview, eth3d, kitti2015, kitti2012, gdsr_middlebury,
-    gdsr_nyu]
+    gdsr_lu, gdsr_nyu, gdsr_rgbdd]
   test_limit: 1000
 genstereo:
   generator:
@@ -105,9 +113,13 @@ structured_light:
     guided: {hinted: 0.5, speckled: 0.5, hint_rate: 0.1}
 ssdnet:
   classifier:
+    data: nyu
     shape: {widths: [64, 128, 256, 512], blocks: 4}
     training: {steps: 30000, batch: 256, learning_rate: 0.001, checkpoint_every: 2000}
   network:
+    data: nyu
     shape: {width: 64, heads: 4, blocks: 6, patch: 1, local_contrast: false}
-    training: {steps: 100000, batch: 16, crop: [128, 128], learning_rate: 0.0002, decay: cosine, checkpoint_every: 2000}
+    training: {steps: 100000, batch: 16, crop: [128, 128], optimiser: adamw, learning_rate: 0.0002, decay: cosine,
+      checkpoint_every: 2000}
   factors: [4, 8, 16]
+  sensor_corpora: [rgbdd]

@@ -68,3 +68,4 @@ ssdnet:
     shape: {width: 16, blocks: 1}
     refinement: {every: 2}
     training: {steps: 6, batch: 2, crop: [64, 64]}
+  sensor_corpora: [varied]

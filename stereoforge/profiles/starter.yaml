@@ -16,3 +16,9 @@ starters:
     shape: {widths: [32, 48, 64, 96, 128], noise_levels: 4, steps: 2}
     training: {steps: 12000, batch: 8, crop: [96, 192], zoom: 0.4, learning_rate: 0.003, warmup: 0.02, weight_decay: 0.01,
       checkpoint_every: 1000}
+  upsampler:
+    scenes: {size: [384, 448], max_disparity: 128, layout: varied}
+    count: 5000
+    shape: {widths: [32, 64, 96, 128], rounds: 3}
+    training: {steps: 20000, batch: 8, crop: [160, 160], optimiser: muon, learning_rate: 0.0018, warmup: 0.01,
+      weight_decay: 0.03, checkpoint_every: 1000}

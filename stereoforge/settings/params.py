@@ -1,6 +1,7 @@
 """params.yaml as a whole: a section per paper, and the checks that reach across sections."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
@@ -15,6 +16,7 @@ from stereoforge.settings.sass import Degradation, Descriptor, RestorerTraining,
 from stereoforge.settings.ssdnet import ClassifierTraining, Factor, SsdNetLosses, SsdNetTraining
 from stereoforge.settings.stereo import BackboneTraining, StarterMatcher
 from stereoforge.settings.structured_light import Augmentation, BlockMatching, Guidance, Projector
+from stereoforge.settings.upsampler import STARTER_UPSAMPLER, StarterUpsampler
 
 Paper = Literal["genstereo", "dms", "sass", "structured_light", "ssdnet"]
 Profile = Literal["smoke", "quick", "long", "starter", "paper"]
@@ -23,7 +25,7 @@ Named = Annotated[dict[Name, Entry], Field(min_length=1)]
 
 # The reports' own rows.
 RESERVED = {"constant", "sgbm", "sgm", "restore_sgm", "start", "starter", "bicubic"}
-RESERVED |= {"structured_light_alone", "interpolated"}
+RESERVED |= {"structured_light_alone", "interpolated", "guided_filter"}
 
 
 class Data(Section):
@@ -98,12 +100,20 @@ class SsdNetPaper(Section):
     network: SsdNetTraining
     factors: Annotated[list[Factor], Field(min_length=1)]
     variants: Named[SsdNetLosses]
+    sensor_corpora: list[
+        Name
+    ] = []  # each trains a model on a sensor's own depth: a real one's, or else a simulated one's
     tests: list[str]
+
+    @property
+    def files(self) -> dict[str, Path]:
+        return {"starter": STARTER_UPSAMPLER}
 
 
 class Starters(TypedDict, total=False):
     matcher: StarterMatcher
     generator: StarterGenerator
+    upsampler: StarterUpsampler
 
 
 class Params(Section):
@@ -145,6 +155,7 @@ class Params(Section):
             "structured_light.data": ([self.structured_light.data], corpora),
             "ssdnet.classifier.data": ([self.ssdnet.classifier.data], corpora),
             "ssdnet.network.data": ([self.ssdnet.network.data], corpora),
+            "ssdnet.sensor_corpora": (self.ssdnet.sensor_corpora, corpora),
             "genstereo.tests.views": (self.genstereo.tests.views, pairs),
             "genstereo.tests.matching": (self.genstereo.tests.matching, pairs),
             "dms.tests.views": (self.dms.tests.views, pairs),
@@ -197,6 +208,7 @@ class Params(Section):
             "dms.corpora": self.dms.corpora,
             "sass.settings": self.sass.settings,
             "ssdnet.factors": self.ssdnet.factors,
+            "ssdnet.sensor_corpora": self.ssdnet.sensor_corpora,
         }
         for key, values in lists.items():
             if len(set(values)) < len(values):

@@ -31,12 +31,13 @@ class SsdNetLosses(Section):
     rgb: NonNegativeFloat = 1e-2
     decomposition: NonNegativeFloat = 1e-3
     contrast: NonNegativeFloat = 1e-2
+    every: PositiveInt | None = None  # in place of the refinement's own, to compare intervals in one run
 
 
 class Refinement(Section):
     """Spherical contrast refinement, and the defect classifier that it needs."""
 
-    every: PositiveInt = 10  # steps
+    every: PositiveInt = 10  # epochs; the paper's M
     negatives: PositiveInt = 4
 
 

@@ -23,6 +23,12 @@ def white_noise(like: Tensor) -> Tensor:
     return torch.randn(like.movedim(1, -1).shape, device=like.device).movedim(-1, 1)
 
 
+def flipped(*images: Tensor) -> list[Tensor]:
+    """All mirrored alike along neither axis, one or both."""
+    axes = [axis for axis in (-1, -2) if torch.rand(()) < 0.5]
+    return [image.flip(axes) for image in images]
+
+
 def grey(images: Tensor) -> Tensor:
     return sum(weight * images[:, channel, None] for channel, weight in enumerate(LUMA))  # type: ignore[return-value]
 

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from stereoforge.layers import Residual, conv
 from stereoforge.settings.ssdnet import ClassifierShape
 from stereoforge.tensors import Batch
-from stereoforge.training.augment import grey, uniform
+from stereoforge.training.augment import grey, uniform, white_noise
 from stereoforge.training.losses import gaussian_blur
 
 CLEAN, BLURRED, NOISY, TEXTURED = range(4)
@@ -23,7 +23,7 @@ def unit_range(depth: Tensor) -> Tensor:
 def corrupt(depth: Tensor, rgb: Tensor, defects: Tensor) -> Tensor:
     """Give each patch of `depth`, on a scale of 0 to 1, its own one of the four classes."""
     blurred = torch.lerp(gaussian_blur(depth, 1.0, 3), gaussian_blur(depth, 3.0, 9), uniform(depth, 0, 1))
-    noisy = depth + uniform(depth, 0.005, 0.03) * torch.randn_like(depth)
+    noisy = depth + uniform(depth, 0.005, 0.03) * white_noise(depth)
     shade = grey(rgb)
     textured = depth + uniform(depth, 0.02, 0.15) * (shade - gaussian_blur(shade, 3.0, 9))
     return torch.stack([depth, blurred, noisy, textured])[defects, torch.arange(len(depth), device=depth.device)]

@@ -6,24 +6,24 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from stereoforge.sample import Sample
 from stereoforge.settings.ssdnet import Refinement, SsdNetLosses
-from stereoforge.tensors import Batch
-from stereoforge.training.augment import chance, colour_jitter, uniform
+from stereoforge.tensors import Batch, as_tensor, inference
+from stereoforge.training.augment import chance, colour_jitter, flipped, uniform, white_noise
 from stereoforge.training.losses import gaussian_blur, masked_mean
 from stereoforge.upsampling.defects import CLEAN, PATCH, DefectClassifier, corrupt
-from stereoforge.upsampling.sphere import decomposition_loss, spherical_distance
+from stereoforge.upsampling.sphere import decomposition_loss, spherical_distance, wrapped_share
 from stereoforge.upsampling.ssdnet import SsdNet, Upsampled, resample
 
 
-def _vary(depth: Tensor, rgb: Tensor) -> tuple[Tensor, Tensor]:
+def _vary(depth: Tensor, rgb: Tensor) -> list[Tensor]:
     """Mirror, turn disparity into something like distance, and soften and slip the guide as real cameras do."""
-    axes = [axis for axis in (-1, -2) if torch.rand(()) < 0.5]
     rgb = torch.lerp(rgb, gaussian_blur(rgb, 1.0, 2), uniform(rgb, 0, 1))
     for axis in (-1, -2):
         slip = uniform(rgb, -0.7, 0.7)
         rgb = torch.lerp(rgb, torch.where(slip > 0, rgb.roll(1, axis), rgb.roll(-1, axis)), slip.abs())
-    rgb = colour_jitter(rgb) + uniform(rgb, 0, 0.015) * torch.randn_like(rgb)
-    return torch.where(chance(depth, 0.3), -depth, depth).flip(axes), rgb.flip(axes)
+    rgb = colour_jitter(rgb) + uniform(rgb, 0, 0.015) * white_noise(rgb)
+    return flipped(torch.where(chance(depth, 0.3), -depth, depth), rgb)
 
 
 class SsdNetObjective(nn.Module):
@@ -40,10 +40,9 @@ class SsdNetObjective(nn.Module):
         return self
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
-        truth, rgb = _vary(batch["depth"], batch["left"])
-        result = self.model(
-            resample(truth, tuple(side // self.model.settings.factor for side in truth.shape[-2:])), rgb
-        )
+        maps, rgb = _vary(torch.cat([batch[key] for key in ("depth", "coarse") if key in batch], 1), batch["left"])
+        truth, size = maps[:, :1], tuple(side // self.model.settings.factor for side in maps.shape[-2:])
+        result = self.model(maps[:, 1:] if "coarse" in batch else resample(truth, size), rgb)
         error = (result.depth - truth) / result.normalised.scale
         terms = {"depth": error.square().mean()}
         if self.weights.rgb:
@@ -55,7 +54,8 @@ class SsdNetObjective(nn.Module):
                 result.depth_stages, result.rgb_stages
             )
         if self.weights.contrast:
-            due = torch.rand(()) < 1 / self.refinement.every
+            # Epochs are counted back from the end, so that even a short run closes with refinement.
+            due = batch["epochs_left"] % (self.weights.every or self.refinement.every) == 0
             terms["contrast"] = (
                 self.weights.contrast * self._contrast(result, truth, rgb) if due else truth.new_zeros(())
             )
@@ -79,3 +79,12 @@ class SsdNetObjective(nn.Module):
             ]
         apart = torch.stack([spherical_distance(anchor, negative) for negative in negatives]).sum(0)
         return masked_mean(spherical_distance(anchor, positive) / (apart + 1e-6), defects != CLEAN)
+
+
+def wrapping(model: SsdNet, sample: Sample) -> dict[str, float]:
+    """For the training history: how many of a sample's features wrap around the sphere."""
+    assert sample.depth is not None
+    with inference(model) as device:
+        depth, rgb = (as_tensor(each[:PATCH, :PATCH], device) for each in (sample.depth, sample.left))
+        result = model(resample(depth, (PATCH // model.settings.factor,) * 2), rgb)
+    return {"wrapped_share": wrapped_share(result.depth_stages + result.rgb_stages)}

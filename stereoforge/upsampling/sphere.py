@@ -23,3 +23,9 @@ def decomposition_loss(depth_stages: list[Tensor], rgb_stages: list[Tensor]) -> 
         shared, private = (spherical_distance(a, b) for a, b in zip(depth.chunk(2, 1), rgb.chunk(2, 1), strict=True))
         terms.append(shared + (1 - private).square())
     return torch.stack(terms).mean()
+
+
+def wrapped_share(stages: list[Tensor]) -> float:
+    """Of the half-vectors that are longer than π, and so pass the far pole, beyond which distances repeat."""
+    lengths = torch.stack([half.float().norm(dim=1) for features in stages for half in features.chunk(2, 1)])
+    return (lengths > torch.pi).float().mean().item()

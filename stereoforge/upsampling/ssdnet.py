@@ -33,13 +33,13 @@ class Normalised:
         return (depth - self.origin) / self.scale
 
 
-def normalise(small: Tensor, size: tuple[int, ...], *, local: bool) -> Normalised:
+def normalise(small: Tensor, size: tuple[int, ...], factor: int, *, local: bool) -> Normalised:
     """By the input's range or, if `local`, by its local mean and contrast, so that faint and deep edges look alike."""
     lowest, highest = small.amin((2, 3), keepdim=True), small.amax((2, 3), keepdim=True)
     span = (highest - lowest).clamp(min=1e-6)
     if not local:
         return Normalised(resample(small, size), lowest, span, span)
-    padded = F.pad(small, (1, 1, 1, 1), "replicate")
+    padded = F.pad(resample(small, tuple(side // factor for side in size)), (1, 1, 1, 1), "replicate")
     contrast = F.max_pool2d(padded, 3, 1) + F.max_pool2d(-padded, 3, 1) + CONTRAST_FLOOR * span
     smooth = F.interpolate(
         torch.cat([F.avg_pool2d(padded, 3, 1), contrast / 4], 1), size, mode="bilinear", align_corners=False
@@ -89,13 +89,13 @@ class SsdNet(nn.Module):
         self.decode_rgb = _decoder(settings.width, 3, settings)  # for training only
 
     def forward(self, small: Tensor, rgb: Tensor) -> Upsampled:
-        normalised = normalise(small, rgb.shape[-2:], local=self.settings.local_contrast)
+        normalised = normalise(small, rgb.shape[-2:], self.settings.factor, local=self.settings.local_contrast)
         depth_stages, rgb_stages = self.encode_depth(normalised(normalised.base)), self.encode_rgb((rgb - 0.45) / 0.225)
         shared_rgb, _ = rgb_stages[-1].chunk(2, 1)
         residual = self.decode_depth(torch.cat([depth_stages[-1], shared_rgb], 1)).float()
         return Upsampled(normalised.base + normalised.scale * residual, normalised, depth_stages, rgb_stages)
 
     def predict(self, small: Map, rgb: Image) -> Map:
-        """`rgb` is the model's factor times the size of `small`."""
+        """The sides of `rgb` are multiples of the model's factor."""
         with inference(self) as device:
             return as_map(self(as_tensor(small, device), as_tensor(rgb, device)).depth)
