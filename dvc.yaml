@@ -15,7 +15,7 @@ stages:
     foreach: ${data.corpora}
     do:
       cmd: python -m stages collect
-      params: [seed, data.root, "data.corpora.${key}"]
+      params: [seed, data.root, data.own, "data.corpora.${key}"]
       deps: [".plan/collect@${key}.json"]
       outs: ["data/collected/${key}"]
 
@@ -24,12 +24,12 @@ stages:
     do:
       cmd: python -m stages filter
       params: [filter]
-      deps: [".plan/filter@${key}.json", "data/collected/${key}"]
+      deps: [".plan/filter@${key}.json", "data/collected/${key}", data/test]
       outs: ["data/filtered/${key}"]
 
   collect_tests:
     cmd: python -m stages collect_tests
-    params: [seed, data.root, data.rendered_tests, data.public_tests, data.test_limit]
+    params: [seed, data.root, data.own, data.rendered_tests, data.public_tests, data.test_limit]
     deps: [.plan/collect_tests.json]
     outs: [data/test]
 
@@ -188,7 +188,8 @@ stages:
   report:
     cmd: python -m stages report
     params: [profile, papers]
-    deps: [.plan/report.json, reports/genstereo, reports/dms, reports/sass, reports/structured_light, reports/ssdnet]
+    deps: [.plan/report.json, data/filtered, reports/genstereo, reports/dms, reports/sass, reports/structured_light,
+      reports/ssdnet]
     outs: [reports/index.html]
     metrics:
       - reports/metrics.json: {cache: false}

@@ -11,7 +11,7 @@ import numpy as np
 from timing import compare
 
 from stereoforge import SpeckleMatcher, speckle
-from stereoforge.datasets.catalogue import dataset_files, open_dataset
+from stereoforge.datasets.catalogue import open_dataset
 from stereoforge.stereo.sgbm import sgbm_matches
 from stereoforge.stereo.sgm import sgm
 
@@ -32,7 +32,7 @@ peer.setMinDisparity(-256)
 padded = [np.pad(view, ((0, 0), (256, 256))) for view in (image, reference)]  # or it leaves those columns out
 with TemporaryDirectory() as temporary:
     (calibration := Path(temporary, "calib.txt")).write_text(CALIBRATION)
-    loaded, files = SpeckleMatcher(reference, calibration), dataset_files("kinect", sys.argv[1])
+    loaded, files = SpeckleMatcher(reference, calibration), open_dataset("kinect", sys.argv[1]).files
     loaded.depth(loaded(image))
     contenders: dict[str, Callable[[], object]] = {
         "OpenCV's StereoBM": lambda: peer.compute(*padded),

@@ -1,13 +1,12 @@
 """`predict --hints` with the starter, on pixels that have no hint: `python benchmarks/hints.py DATA`."""
 
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from stereoforge import Predictor
-from stereoforge.datasets.catalogue import DATASETS, open_dataset
+from stereoforge.datasets.catalogue import open_dataset
 from stereoforge.datasets.kitti import read_scan
 from stereoforge.evaluation.metrics import disparity_scores
 from stereoforge.geometry.calibration import Calibration
@@ -39,8 +38,8 @@ for name in ("middlebury", "middeval3"):
         hints[wrong] = rng.uniform(0, truth[np.isfinite(truth)].max(), wrong.sum())
         score(f"{name}, 5% of those grossly wrong", sample, hints, truth)
 
-for load in DATASETS["kitti_raw"].loaders(Path(sys.argv[1])):
-    sample, (points, projection) = load(), read_scan(*load.args[2:])
+drive = open_dataset("kitti_raw", sys.argv[1])
+for sample, (points, projection) in zip(drive, map(read_scan, drive.entries), strict=True):
     assert sample.calibration
     # The scanner stores one ring after another, each starting straight ahead.
     angle = np.arctan2(points[:, 1], points[:, 0])

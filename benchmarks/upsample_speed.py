@@ -4,6 +4,7 @@ import resource
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -56,7 +57,7 @@ with tempfile.TemporaryDirectory() as scratch:
         compare(f"files, {name}", count, {"Python call": call, "command": partial(command, root / name)})
     print(f"the command's peak memory: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20:.2f} GiB")
     for factor in (2, 8, 16):
-        methods = {"starter": upsampler, "guided filter": guided_filter}
+        methods: dict[str, Callable] = {"starter": upsampler, "guided filter": guided_filter}
         methods |= {"SSDNet at the paper's size": SsdNet(SsdNetModel(factor=8)).predict} if factor == 8 else {}
         small, rgb = frame(480, 640, factor)
-        compare(f"arrays, 480×640 at ×{factor}", 1, {name: partial(each, small, rgb) for name, each in methods.items()})  # type: ignore[arg-type]
+        compare(f"arrays, 480×640 at ×{factor}", 1, {name: partial(each, small, rgb) for name, each in methods.items()})

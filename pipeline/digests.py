@@ -36,8 +36,8 @@ def _read(module: str) -> tuple[bytes, frozenset[str]]:
     path = _source(module)
     assert path is not None
     tree, parent = ast.parse(path.read_bytes(), path), module.rpartition(".")[0]
-    page = path.with_suffix(".html")  # a module's template is part of its code
-    content = ast.dump(tree).encode() + (page.read_bytes() if page.is_file() else b"")
+    extras = (path.with_suffix(suffix) for suffix in (".html", ".txt"))  # a template or a list is part of its module
+    content = ast.dump(tree).encode() + b"".join(extra.read_bytes() for extra in extras if extra.is_file())
     names = {parent, *_imported_names(tree, module if path.stem == "__init__" else parent)}
     return hashlib.sha256(content).digest(), frozenset(name for name in names if _source(name))
 

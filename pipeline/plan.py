@@ -5,9 +5,9 @@ Stages therefore read this snapshot, never params.yaml.
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
-from functools import reduce
+from functools import cache, reduce
 from operator import getitem
 from pathlib import Path
 from typing import Any
@@ -16,9 +16,10 @@ from pipeline.digests import code_digest
 from pipeline.graph import Stage, read_stages, with_upstream
 from stages.job import PLAN, Job
 from stereoforge.console import reporting
-from stereoforge.datasets.catalogue import DATASETS, dataset_files
+from stereoforge.datasets.catalogue import DATASETS
+from stereoforge.datasets.shelf import Shelf
 from stereoforge.errors import StereoforgeError
-from stereoforge.io.digest import content_digest, listing_digest
+from stereoforge.io.digest import content_digest
 from stereoforge.settings.base import Section
 from stereoforge.settings.file import load_params
 from stereoforge.settings.params import Data, Params
@@ -33,20 +34,18 @@ def needed_stages(stages: dict[str, Stage], papers: list[str]) -> set[str]:
     return with_upstream(stages, others | {f"evaluate@{paper}" for paper in papers}) | {"report"}
 
 
-def _datasets(stage: Stage, data: Data) -> Iterator[tuple[str, str]]:
+def _datasets(stage: Stage, data: Data, digest: Callable[[str], str | None]) -> Iterator[tuple[str, str]]:
     """A digest of each dataset that `stage` reads. A missing training set stops the run here, before any work."""
-    if "data.root" in stage.params and data.root and not Path(data.root).expanduser().is_dir():
-        raise StereoforgeError(f"data.root: the folder {data.root} does not exist. Correct it, or set it to null.")
     if "data.public_tests" in stage.params:
-        yield from ((name, listing_digest(dataset_files(name, data.root))) for name in data.public_tests)
+        yield from ((name, digest(name) or "") for name in (*data.public_tests, *data.own))
     for name, corpus in data.corpora.items():
         for dataset in corpus.datasets if f"data.corpora.{name}" in stage.params else ():
-            if not (files := dataset_files(dataset, data.root)):
+            if not (found := digest(dataset)) and dataset in DATASETS:
                 raise StereoforgeError(
                     f"data.corpora.{name}.datasets: {dataset} was not found under data.root ({data.root or 'null'}). "
                     f"Get it from {DATASETS[dataset].homepage}, then run `stereoforge init . --data DIR`."
                 )
-            yield dataset, listing_digest(files)
+            yield dataset, found or ""
 
 
 def _sections(value: object, key: str = "") -> Iterator[tuple[str, Section]]:
@@ -68,7 +67,7 @@ def _named_files(stage: Stage, params: Params) -> Iterator[tuple[str, str]]:
                 yield key + name, content_digest(path)
 
 
-def _job(stage: Stage, params: Params, values: dict[str, Any]) -> Job:
+def _job(stage: Stage, params: Params, values: dict[str, Any], digest: Callable[[str], str | None]) -> Job:
     code = code_digest(f"stages.{stage.command.removeprefix(RUNNER)}")
     return Job(
         stage.name,
@@ -76,15 +75,16 @@ def _job(stage: Stage, params: Params, values: dict[str, Any]) -> Job:
         inputs=[dep for dep in stage.deps if Path(dep).parent != PLAN],
         outputs=stage.outs,
         params={key: reduce(getitem, key.split("."), values) for key in stage.params},
-        digests=dict([("code", code), *_datasets(stage, params.data), *_named_files(stage, params)]),
+        digests=dict([("code", code), *_datasets(stage, params.data, digest), *_named_files(stage, params)]),
     )
 
 
 def plan(workspace: Path) -> list[Job]:
     params, stages = load_params(workspace / "params.yaml"), read_stages(workspace)
     needed, values = needed_stages(stages, list(params.papers)), params.model_dump(mode="json")
+    digest = cache(Shelf(params.data.root, params.data.own).digest)
     return [
-        _job(stage, params, values) if name in needed else Job(name, False, [], stage.outs, {}, {})
+        _job(stage, params, values, digest) if name in needed else Job(name, False, [], stage.outs, {}, {})
         for name, stage in stages.items()
         if str(stage.command).startswith(RUNNER)
     ]

@@ -7,6 +7,6 @@ from stereoforge.evaluation.report import write_report
 from stereoforge.progress import log
 
 
-def main(job: Job, *folders: Path) -> None:
-    write_report(folders[0].parent, job.setting("papers", list[str]), job.setting("profile", str))
+def main(job: Job, filtered: Path, *folders: Path) -> None:
+    write_report(folders[0].parent, job.setting("papers", list[str]), job.setting("profile", str), filtered)
     log.info("The results are in %s.", " and ".join(job.outputs))

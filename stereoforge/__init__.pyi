@@ -1,4 +1,5 @@
 from .adaptation.command import adapt as adapt
+from .checking.command import check as check
 from .errors import StereoforgeError as StereoforgeError
 from .exporting import export as export
 from .generation.command import generate as generate
@@ -6,6 +7,7 @@ from .generation.generator import ViewGenerator as ViewGenerator
 from .prediction.command import predict as predict
 from .prediction.predictor import Predictor as Predictor
 from .rig.reading import read_rigs as read_rigs
+from .scoring.command import evaluate as evaluate
 from .structured_light.command import SpeckleMatcher as SpeckleMatcher
 from .structured_light.command import speckle as speckle
 from .upsampling.command import upsample as upsample

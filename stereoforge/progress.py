@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 from typing import TypeVar
 
@@ -10,6 +10,15 @@ log = logging.getLogger("stereoforge")
 Item = TypeVar("Item")
 
 SECONDS_BETWEEN_LINES = 10
+
+
+def abridged(problems: Sequence[str], shown: int = 5) -> list[str]:
+    return [*problems[:shown], *[f"... and {len(problems) - shown} more."] * (len(problems) > shown)]
+
+
+def warn_of(problems: Sequence[str]) -> None:
+    for line in abridged(problems):
+        log.warning("%s", line)
 
 
 class Progress:

@@ -1,9 +1,9 @@
 """The one sample type that readers, the renderer, shards and stages exchange."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Protocol, TypeAlias
+from typing import Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,8 @@ from stereoforge.geometry.calibration import Calibration
 Image: TypeAlias = NDArray[np.uint8]  # H×W×3, RGB
 Map: TypeAlias = NDArray[np.float32]  # H×W, inf where unknown
 Mask: TypeAlias = NDArray[np.bool_]  # H×W
+
+Item = TypeVar("Item")
 
 # Where each camera stands, in baselines. A left pixel x with disparity d is seen at x − position·d.
 POSITIONS = {"ll": -1.0, "left": 0.0, "centre": 0.5, "right": 1.0, "rr": 2.0}
@@ -91,6 +93,10 @@ def mapped(change: Callable[[Sample], Sample], samples: Samples) -> LazySamples:
 def spaced_indices(start: int, stop: int, limit: int) -> list[int]:
     """At most `limit` of the indices from `start` up to `stop`, from first to last."""
     return np.linspace(start, stop - 1, min(limit, stop - start)).round().astype(int).tolist()
+
+
+def spaced(items: Sequence[Item], limit: int | None) -> list[Item]:
+    return [items[index] for index in spaced_indices(0, len(items), limit or len(items))]
 
 
 def evenly_spaced(samples: Samples, limit: int) -> LazySamples:

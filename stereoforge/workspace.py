@@ -2,13 +2,15 @@
 
 import json
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
-from stereoforge.datasets.catalogue import DATASETS, dataset_files
+from stereoforge.datasets.own import discover
 from stereoforge.errors import StereoforgeError
 from stereoforge.io.atomic import replacing
 from stereoforge.io.digest import content_digest
+from stereoforge.paths import Paths, as_paths
 from stereoforge.progress import log
+from stereoforge.settings.data import OWN_NAME, OwnData
 from stereoforge.settings.file import read_yaml, validate, yaml
 from stereoforge.settings.params import Profile
 from stereoforge.settings.profiles import profile_defaults, rebase
@@ -17,6 +19,7 @@ FORMAT_VERSION = 1
 RECORD = ".stereoforge.json"  # the checksum of each file as it was handed out, to tell the user's edits from ours
 FILES = ("dvc.yaml", ".dvcignore", ".gitignore", ".dvc/config", ".dvc/.gitignore", "stages/**/*.py", "pipeline/*.py")
 OUTPUTS = ("data", "models", "reports")
+OWN_LIMIT = 500  # a first run on a long recording should still end within the profile's time
 WITHOUT_GIT = "[core]\n    no_scm = true\n"
 
 
@@ -26,16 +29,26 @@ def template() -> Path:
     return package / "template" if (package / "template").is_dir() else package.parent
 
 
-def init_workspace(folder: Path, profile: Profile | None = None, data: Path | None = None) -> None:
+def init_workspace(
+    folder: Path,
+    profile: Profile | None = None,
+    data: Path | None = None,
+    *,
+    calib: Paths = (),
+    truth_unit: str | None = None,
+) -> None:
     """Make a workspace in `folder`, or refresh the one there, keeping the user's settings, edits and results."""
     if folder.exists() and not folder.is_dir():
         raise StereoforgeError(f"{folder} is a file. A workspace needs a folder.")
     if not (folder / RECORD).exists() and not (folder / "stages" / "job.py").exists():  # a checkout has no record
         _refuse_foreign_files(folder)
-    if data is not None:
-        _check_data(data := data.expanduser().resolve(), folder.resolve())
+    about = {"calib": [str(path.resolve()) for path in as_paths(calib)], "truth_unit": truth_unit}
+    about = {key: value for key, value in about.items() if value}
+    if about and data is None:
+        raise StereoforgeError("--calib and --truth-unit describe your own data. Give --data too.")
+    found = {} if data is None else _find_data(data.expanduser().resolve(), folder.resolve(), about)
     recorded = _read_record(folder)
-    _write_params(folder / "params.yaml", profile, data)
+    _write_params(folder / "params.yaml", profile, found)
     if folder.resolve() != template().resolve():
         _refresh_files(folder, recorded)
     local = folder / ".dvc" / "config.local"
@@ -55,24 +68,32 @@ def _refuse_foreign_files(folder: Path) -> None:
         )
 
 
-def _check_data(data: Path, workspace: Path) -> None:
-    if not data.is_dir():
+def _find_data(data: Path, workspace: Path, about: dict[str, Any]) -> dict[str, Any]:
+    """The `root` of public datasets and the settings of the user's `own`, where there are such."""
+    if not data.exists():
         raise StereoforgeError(f"The data folder {data} does not exist.")
     if any(data.is_relative_to(workspace / name) for name in OUTPUTS):
         raise StereoforgeError(f"{data} is where the pipeline writes its outputs. Keep datasets somewhere else.")
-    found = [name for name in DATASETS if dataset_files(name, data)]
-    if not found:
-        raise StereoforgeError(f"No known dataset was found in {data}. docs/data.md shows the layouts.")
-    log.info("Found in %s: %s", data, ", ".join(found))
+    own = {"path": str(data)} | about
+    sizes = {source.name: len(source) for source in discover(OwnData.model_validate(own)) if len(source)}
+    if not sizes:
+        raise StereoforgeError(f"No known dataset, pairs, photos or videos were found in {data}. See docs/data.md.")
+    log.info("Found in %s: %s", data, ", ".join(f"{name} ({size})" for name, size in sizes.items()))
+    return ({"own": own} if OWN_NAME in sizes else {}) | ({"root": str(data)} if sizes.keys() - {OWN_NAME} else {})
 
 
-def _write_params(path: Path, profile: Profile | None, data: Path | None) -> None:
+def _write_params(path: Path, profile: Profile | None, found: dict[str, Any]) -> None:
     document = read_yaml(path) if path.exists() else profile_defaults(profile or "quick")
     before, current = json.dumps(document, default=str), document.get("profile")
     if current in get_args(Profile):
         rebase(document, profile_defaults(current), profile_defaults(profile or current))
-    if data is not None and isinstance(document.get("data"), dict):
-        document["data"]["root"] = str(data)
+    if isinstance(data := document.get("data"), dict):
+        data["root"] = found.get("root", data.get("root"))
+        if "own" in found and isinstance(table := data.get("own"), dict):
+            before_now = table.get(OWN_NAME) or {}
+            same = before_now.get("path") == found["own"]["path"]
+            visible = OwnData(path="", limit=OWN_LIMIT).model_dump(include={"test_share", "width", "limit"})
+            data["own"] = {**table, OWN_NAME: {**found["own"], **(before_now if same else visible), **found["own"]}}
     validate(document, path)
     if not path.exists() or json.dumps(document, default=str) != before:
         with replacing(path) as partial:

@@ -10,6 +10,9 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from rigs import rendered, save, save_pair
+
+from stereoforge.geometry.resize import crop
 
 pytestmark = pytest.mark.pipeline
 
@@ -136,3 +139,25 @@ def test_the_prefect_flow_runs_the_same_stages_on_the_same_cache(workspace):
         assert set(re.findall(r"Running stage '(.+)'", output)) == {"plan", "evaluate@structured_light", "report"}
         assert repro(workspace) == set()
     repro(workspace)
+
+
+def test_own_footage_is_split_checked_trained_on_in_place_and_scored(workspace):
+    rig = workspace.parent / "my rig"
+    scenes = [crop(rendered(seed, (96, 160), 16), 0, 0, 89, 151) for seed in range(10)]
+    for number, scene in enumerate([scenes[9], *scenes[1:]]):  # the first is a copy of a test frame
+        save_pair(rig, scene, f"{number}.png")
+    save(rig / "left/1.png", scenes[1].right), save(rig / "right/1.png", scenes[1].left)
+    (rig / "left/2.png").write_text("broken")
+    run(workspace, "stereoforge", "init", ".", "--data", rig)
+    with edited(workspace / "params.yaml", f"[{', '.join(PAPERS)}]", "[dms]"):
+        assert "left/2.png" in run(workspace, "dvc", "repro")
+        index = pd.read_parquet(workspace / "data/filtered/street/index.parquet").set_index("name")
+        own = index[index.index.str.startswith("own/")]
+        assert own["reason"].tolist() == ["overlaps_test", "views_are_swapped", "unreadable", *["unlabelled"] * 4]
+        assert own["repeats"].tolist() == [0, 0, 0, 1, 1, 1, 1]
+        scores = json.loads(metrics(workspace))["dms"]["own"]["stereo_unlabelled"]
+        assert scores["sgbm"]["rebuild_error"] < scores["constant"]["rebuild_error"] != scores["dms"]["rebuild_error"]
+        assert "1 overlaps_test" in (workspace / "reports/index.html").read_text("utf-8")
+        assert repro(workspace) == set()
+        save_pair(rig, scenes[2], "2.png")
+        assert {"collect@street", "filter@street"} <= repro(workspace, "filter@street")

@@ -1,77 +1,25 @@
-import cv2
+import json
+
 import h5py
 import numpy as np
-import PIL.Image
+import OpenEXR
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from hypothesis.extra.numpy import array_shapes, arrays
+from rigs import save
 
-from stereoforge.datasets.catalogue import dataset_files, open_dataset
-from stereoforge.datasets.kitti import project_scan
+from stereoforge.datasets.catalogue import DATASETS, find_datasets, open_dataset
+from stereoforge.datasets.kitti import eigen_test_frames, project_scan
 from stereoforge.datasets.middlebury import read_calibration
 from stereoforge.errors import StereoforgeError
-from stereoforge.io.images import read_image, read_map
+from stereoforge.io.tree import Tree
 
 PICTURE = np.arange(72, dtype=np.uint8).reshape(4, 6, 3)
 CALIBRATION = "cam0=[935 0 148; 0 936 138; 0 0 1]\ndoffs=50\nbaseline=160\n"
-
-
-def save(path, array):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    PIL.Image.fromarray(array).save(path)
 
 
 def kitti_frame(root, frame, value, folders=("image_2", "image_3", "disp_noc_0")):
     for folder in folders:
         truth = np.full((4, 6), value, np.uint16)
         save(root / "training" / folder / f"{frame}_10.png", PICTURE if folder.startswith("image") else truth)
-
-
-@given(
-    arrays(np.float32, array_shapes(min_dims=2, max_dims=2), elements=st.floats(width=32, allow_subnormal=False)),
-    st.sampled_from([-1, 1, -0.003922, 255]),
-)
-def test_pfm_of_either_byte_order_and_any_scale(tmp_path_factory, values, scale):
-    path = tmp_path_factory.mktemp("pfm") / "disparity.pfm"
-    header = f"Pf\n{values.shape[1]} {values.shape[0]}\n{scale}\n".encode()
-    path.write_bytes(header + values[::-1].astype("<f4" if scale < 0 else ">f4").tobytes())
-    assert np.array_equal(read_map(path), np.where(np.isfinite(values), values, np.inf))
-
-
-@pytest.mark.parametrize("stored", [np.full((2, 2), 100, np.uint8), np.full((2, 2), 25700, np.uint16)])
-def test_grey_images_become_rgb(tmp_path, stored):
-    save(tmp_path / "grey.png", stored)
-    assert np.array_equal(read_image(tmp_path / "grey.png"), np.full((2, 2, 3), 100))
-
-
-@pytest.mark.parametrize(("bits", "suffix"), [(10, "tif"), (12, "tif"), (12, "png"), (16, "png")])
-def test_deep_colour_keeps_its_levels(tmp_path, bits, suffix):
-    clean = PICTURE * 3
-    cv2.imwrite(str(tmp_path / f"deep.{suffix}"), (clean[..., ::-1] / 255 * (2**bits - 1)).round().astype(np.uint16))
-    assert np.array_equal(read_image(tmp_path / f"deep.{suffix}"), clean)
-
-
-@pytest.mark.parametrize("suffix", ["png", "tif", "jpg"])
-def test_a_picture_is_turned_upright(tmp_path, suffix):
-    picture, exif = PIL.Image.fromarray(np.tril(np.full((16, 32), 200, np.uint8))), PIL.Image.Exif()
-    exif[0x0112] = 6
-    picture.rotate(90, expand=True).save(tmp_path / f"turned.{suffix}", exif=exif, quality=100)
-    np.testing.assert_allclose(read_image(tmp_path / f"turned.{suffix}"), picture.convert("RGB"), atol=3)
-
-
-@pytest.mark.parametrize("suffix", ["png", "jpg", "bmp", "tif"])
-def test_a_cut_off_picture_is_refused(tmp_path, suffix):
-    save(path := tmp_path / f"cut.{suffix}", np.random.default_rng(0).integers(0, 255, (64, 64, 3), np.uint8))
-    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
-    with pytest.raises(StereoforgeError, match="Cannot read"):
-        read_image(path)
-
-
-def test_a_broken_file_is_named(tmp_path):
-    (tmp_path / "im0.png").write_text("not a picture")
-    with pytest.raises(StereoforgeError, match=r"im0\.png"):
-        read_image(tmp_path / "im0.png")
 
 
 def test_kitti_pairs_by_name_and_reports_orphans(tmp_path, caplog):
@@ -82,7 +30,7 @@ def test_kitti_pairs_by_name_and_reports_orphans(tmp_path, caplog):
     (sample,) = open_dataset("kitti2015", tmp_path)
     assert (sample.name, sample.disparity[0, 0]) == ("000002_10", 2.5)
     assert "image_3/000001_10.png" in caplog.text
-    assert len(dataset_files("kitti2015", tmp_path)) == 3
+    assert len(open_dataset("kitti2015", tmp_path).files) == 3
 
 
 def test_kitti_occluded_pixels_are_those_labelled_only_in_disp_occ(tmp_path):
@@ -174,3 +122,154 @@ def test_rgbdd_is_in_centimetres_with_the_phones_depth(tmp_path, folders):
     np.testing.assert_allclose(sample.depth, np.full((4, 6), 150))
     np.testing.assert_allclose(sample.coarse, np.full((2, 3), 152))
     assert not len(open_dataset("gdsr_rgbdd_train", tmp_path))
+
+
+def filled(value, dtype, *channels):
+    return np.full((4, 6, *channels), value, dtype)
+
+
+def store(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if isinstance(content, str):
+        path.write_text(content)
+    elif path.suffix == ".npy":
+        np.save(path, content)
+    elif path.suffix == ".exr":
+        OpenEXR.File({}, {"G": content}).write(str(path))
+    else:
+        save(path, content)
+
+
+PIXELS, CAMERA = filled(12.5, np.float32), {"fx": 768, "fy": 768, "cx": 3, "cy": 2}
+DOCUMENTED = [  # a dataset, its two views, its other files, and the disparity that they hold
+    ("middeval3_h", "MiddEval3/trainingH/Art/", "im0.png im1.png", {"disp0GT.pfm": PIXELS}, 12.5),
+    ("middeval3_f", "trainingF/Art/", "im0.png im1.png", {"disp0GT.pfm": PIXELS, "calib.txt": CALIBRATION}, 12.5),
+    ("middlebury2014", "Cable-imperfect/", "im0.png im1.png im1E.png", {"disp0.pfm": PIXELS}, 12.5),
+    ("middlebury", "2006/HalfSize/Aloe/", "view1.png view5.png", {"disp1.png": filled(25, np.uint8)}, 12.5),
+    ("middlebury", "2005/FullSize/Art/", "view1.png view5.png", {"disp1.png": filled(25, np.uint8)}, 25),
+    (
+        "kitti2012",
+        "training/",
+        "colored_0/000004_10.png colored_1/000004_10.png colored_0/000004_11.png",
+        {"disp_occ/000004_10.png": filled(3200, np.uint16)},
+        12.5,
+    ),
+    (
+        "sceneflow",
+        "driving/",
+        "frames_cleanpass/15mm/back/fast/left/0001.png frames_cleanpass/15mm/back/fast/right/0001.png",
+        {"disparity/15mm/back/fast/left/0001.pfm": PIXELS},
+        12.5,
+    ),
+    (
+        "sceneflow_final_test",
+        "",
+        "frames_finalpass/TEST/A/0000/left/0006.png frames_finalpass/TEST/A/0000/right/0006.png",
+        {"disparity/TEST/A/0000/left/0006.pfm": PIXELS},
+        12.5,
+    ),
+    (
+        "flyingthings_subset",
+        "FlyingThings3D_subset/train/",
+        "image_clean/left/0000001.png image_clean/right/0000001.png",
+        {"disparity/left/0000001.pfm": -PIXELS},
+        12.5,
+    ),
+    (
+        "sintel_final",
+        "training/",
+        "final_left/alley_1/frame_0001.png final_right/alley_1/frame_0001.png",
+        {"disparities/alley_1/frame_0001.png": filled([70, 32, 128], np.uint8, 3)},
+        280.5078125,
+    ),
+    (
+        "tartanair_v1",
+        "office/Easy/P001/",
+        "image_left/000007_left.png image_right/000007_right.png",
+        {"depth_left/000007_left_depth.npy": filled(6.4, np.float32)},
+        12.5,
+    ),
+    ("irs", "Home/Loft/", "l_00001.png r_00001.png", {"d_00001.exr": PIXELS, "n_00001.exr": -PIXELS}, 12.5),
+    (
+        "falling_things",
+        "fat/single/002_can_16k/kitchen_0/",
+        "000001.left.jpg 000001.right.jpg",
+        {
+            "000001.left.depth.png": filled(36864, np.uint16),
+            "_camera_settings.json": json.dumps({"camera_settings": [{"intrinsic_settings": CAMERA}]}),
+        },
+        12.5,
+    ),
+    ("crestereo", "tree/", "a1f_left.jpg a1f_right.jpg", {"a1f_left.disp.png": filled(400, np.uint16)}, 12.5),
+    ("instereo2k", "train/part1/000040/", "left.png right.png", {"left_disp.png": filled(1250, np.uint16)}, 12.5),
+    ("instereo2k_test", "test/000040/", "left.PNG right.png", {"left_disp.png": filled(1250, np.uint16)}, 12.5),
+    (
+        "virtual_kitti2",
+        "Scene01/fog/frames/",
+        "rgb/Camera_0/rgb_00003.jpg rgb/Camera_1/rgb_00003.jpg",
+        {"depth/Camera_0/depth_00003.png": filled(1000, np.uint16)},
+        38.623,
+    ),
+]
+
+
+@pytest.mark.parametrize(("name", "folder", "views", "others", "disparity"), DOCUMENTED)
+def test_each_documented_layout_is_found_as_itself_and_decoded(tmp_path, name, folder, views, others, disparity):
+    for file, content in (dict.fromkeys(views.split(), PICTURE) | others).items():
+        store(tmp_path / "données" / folder / file, content)
+    (source,) = find_datasets(Tree(tmp_path))
+    (sample,) = source
+    assert (source.name, source.orphans, list(sample.views)) == (name, [], ["left", "right"])
+    assert sample.disparity.dtype == np.float32
+    np.testing.assert_allclose(sample.disparity, disparity, rtol=1e-5)
+
+    (tmp_path / "données" / folder / views.split()[1]).unlink()
+    (source,) = find_datasets(Tree(tmp_path))
+    assert not len(source)
+    assert views.split()[1] in source.orphans[0]
+
+
+def test_invalid_codes_and_masks(tmp_path):
+    stripes = np.tile(np.uint16([65535, 500, 0]), (4, 2))
+    for file in ("rgb/Camera_0/rgb_1.jpg", "rgb/Camera_1/rgb_1.jpg", "depth/Camera_0/depth_1.png"):
+        save(tmp_path / "Scene02/rain/frames" / file, stripes if "depth" in file else PICTURE)
+    assert np.isfinite(open_dataset("virtual_kitti2", tmp_path)[0].disparity[0, :3]).tolist() == [False, True, False]
+    masks = {"occlusions": np.uint8(255) * (stripes == 0), "outofframe": np.uint8(255) * (stripes == 500)}
+    for folder, content in (dict.fromkeys(("clean_left", "clean_right", "disparities"), PICTURE) | masks).items():
+        save(tmp_path / "training" / folder / "cave/frame_0001.png", content)
+    assert open_dataset("sintel", tmp_path)[0].visible[0, :3].tolist() == [True, False, False]
+
+
+def test_dmin_enters_depth_and_not_disparity(tmp_path):
+    files = {"view1.png": PICTURE, "view5.png": PICTURE, "disp1.png": filled(60, np.uint8), "dmin.txt": "240\n"}
+    for file, content in files.items():
+        store(tmp_path / "2006/ThirdSize/Aloe" / file, content)
+    (sample,) = open_dataset("middlebury", tmp_path)
+    assert sample.disparity[0, 0] == 20
+    assert sample.calibration.depth(sample.disparity)[0, 0] == pytest.approx(3740 * 0.16 / 300)
+
+
+def test_a_partial_download_gives_pairs_without_truth_or_truth_without_pairs(tmp_path):
+    kitti_frame(tmp_path / "pairs", "000001", 256, ["image_2", "image_3"])
+    kitti_frame(tmp_path / "truth", "000001", 256, ["disp_noc_0"])
+    (pairs,), (truth,) = (find_datasets(Tree(tmp_path / each)) for each in ("pairs", "truth"))
+    assert (len(pairs), pairs[0].disparity, len(truth), len(truth.labelled)) == (1, None, 0, 1)
+
+
+def test_eigens_split_keeps_whole_drives_apart(tmp_path):
+    assert sum(map(len, eigen_test_frames().values())) == DATASETS["kitti_eigen"].count == 697
+    for drive, frame, camera in np.ndindex(2, 4, 2):
+        save(tmp_path / f"2011_09_26_drive_000{drive + 1}_sync/image_0{camera + 2}/data/{frame:010d}.jpg", PICTURE)
+    test, training = (
+        [each.name[20:] for each in open_dataset(name, tmp_path)] for name in ("kitti_eigen", "kitti_eigen_train")
+    )
+    assert test == ["2_sync_0000000000", "2_sync_0000000003"]
+    assert training == [f"1_sync_{frame:010d}" for frame in range(4)]
+
+
+def test_links_are_followed_but_not_in_circles(tmp_path):
+    kitti_frame(tmp_path / "disk", "000001", 256)
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/kitti").symlink_to(tmp_path / "disk")
+    (tmp_path / "disk/back").symlink_to(tmp_path / "data")
+    assert len(open_dataset("kitti2015", tmp_path / "data")) == 1

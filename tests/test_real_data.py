@@ -1,17 +1,19 @@
 """Known scores on the benchmark samples, which prove the readers and the metrics together."""
 
+import contextlib
+
 import numpy as np
 import pytest
 from rigs import save_pair
 
-from stereoforge import Predictor, SpeckleMatcher, StereoforgeError, Upsampler, adapt, predict
+from stereoforge import Predictor, SpeckleMatcher, StereoforgeError, Upsampler, adapt, check, evaluate, predict
 from stereoforge.datasets.catalogue import DATASETS, open_dataset
 from stereoforge.datasets.filtering import verdict
 from stereoforge.evaluation.metrics import regions, rmse, stereo_scores
 from stereoforge.io.images import read_map
 from stereoforge.io.models import load_model
+from stereoforge.io.writers import write_map
 from stereoforge.rig.pairs import prepare_pair
-from stereoforge.sample import evenly_spaced
 from stereoforge.settings.data import Filter
 from stereoforge.settings.stereo import STARTER_MATCHER
 from stereoforge.stereo.matcher import Matcher
@@ -44,9 +46,31 @@ def test_bicubic(data_root, factor, expected):
     assert np.mean(errors) == pytest.approx(expected, abs=0.0005)
 
 
-@pytest.mark.parametrize("name", ["middlebury", "middlebury_multiview", "kitti_raw", "sceneflow", "tartanair"])
-def test_the_truth_as_read_passes_the_warp_check(data_root, name):
-    assert {verdict(sample, Filter())[0] for sample in evenly_spaced(open_dataset(name, data_root), 12)} == {"ok"}
+def test_check_raises_no_false_alarm_and_finds_the_repeated_scenes(data_root, tmp_path):
+    found = check(data_root, output=tmp_path)
+    assert (len(found.datasets), found.problems) == (12, [])
+    assert any("2 of its pictures are in middlebury too" in note for note in found.datasets["middeval3"].notes)
+    assert verdict(open_dataset("middlebury_multiview", data_root)[0], Filter()).reason == "ok"
+
+
+@pytest.mark.parametrize(("name", "metric", "expected"), [("eth3d", "bad_1", 10.56), ("kitti2012", "bad_3", 4.92)])
+def test_evaluate_finds_the_benchmark_and_gives_sgbms_score(data_root, tmp_path, name, metric, expected):
+    for sample in open_dataset(name, data_root):
+        write_map(tmp_path / f"{sample.name}.pfm", sgbm(sample.left, sample.right, DATASETS[name].search_range))
+    result = evaluate(tmp_path, data_root)
+    assert (result.protocol["dataset"], result.problems) == (name, [])
+    assert result.scores["noc"][metric] == pytest.approx(expected, abs=0.005)
+
+
+@pytest.mark.parametrize(
+    ("folder", "headline", "most"), [("KITTI_raw", "abs_rel", 0.15), ("Middlebury/2003", "epe", 1)]
+)
+def test_evaluate_reads_what_predict_writes(data_root, tmp_path, folder, headline, most):
+    with contextlib.suppress(StereoforgeError):  # cones has more views than pairs
+        predict(data_root / folder, output=tmp_path)
+    result = evaluate(tmp_path, data_root / folder)
+    assert not result.problems
+    assert result.scores["all"][headline] < most
 
 
 def test_realsense_depth_agrees_with_its_pair(data_root):

@@ -8,8 +8,8 @@ from rigs import BASELINE, FOCAL, HEIGHT, IDEAL, WIDTH
 
 from stereoforge import StereoforgeError, read_rigs
 from stereoforge.datasets.middlebury import motorcycle
+from stereoforge.rig.alignment import fitting_rigs
 from stereoforge.rig.lengths import metres
-from stereoforge.rig.pairs import fitting_rigs
 from stereoforge.rig.survey import survey
 
 FRAME = np.zeros((HEIGHT, WIDTH, 3), np.uint8)

@@ -6,9 +6,7 @@ from typing import get_args
 import pytest
 
 from stereoforge.cli import main as cli
-from stereoforge.datasets.catalogue import DATASETS
 from stereoforge.errors import StereoforgeError
-from stereoforge.settings.data import PublicSet
 from stereoforge.settings.file import load_params, validate
 from stereoforge.settings.params import Profile
 from stereoforge.settings.profiles import FOLDER, profile_defaults
@@ -21,7 +19,6 @@ def test_every_profile_is_valid(profile):
 
 def test_names_that_are_listed_twice_agree():
     assert set(cli.Profile) == set(get_args(Profile)) == {path.stem for path in FOLDER.glob("*.yaml")}
-    assert set(get_args(PublicSet)) <= set(DATASETS)
 
 
 @pytest.mark.parametrize(
@@ -47,6 +44,10 @@ def test_names_that_are_listed_twice_agree():
         ("dms.stereo_variants.dms", {"data": "filtered/street", "distil": True}, "not the truth"),
         ("dms.matcher.backbone", {"name": "gwcnet"}, "not one of psmnet"),
         ("data.corpora.street.datasets", ["kitti_raw"], "never trained on"),
+        ("data.corpora.street.datasets", ["kitti_eigen_train"], "shares samples with 'kitti_raw'"),
+        ("data.corpora.street.datasets", ["mine"], "'mine' is not one of"),
+        ("data.own.mine", {"path": "rig"}, "nothing uses it"),
+        ("data.own.eth3d", {"path": "rig"}, "name is taken"),
         ("genstereo.generator.model", {"steps": 1}, "exactly one of scratch and pretrained"),
     ],
 )

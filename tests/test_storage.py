@@ -52,6 +52,15 @@ def test_interrupted_generation_resumes_and_gives_the_same_shards(tmp_path, scen
     np.testing.assert_equal([each.arrays() for each in Shards(tmp_path / "a")], [each.arrays() for each in scenes])
 
 
+def test_format_1_which_has_no_links_still_opens(tmp_path, scenes, monkeypatch):
+    write_shards(tmp_path, scenes[:2])
+    index = Shards(tmp_path).index.drop(columns="link")
+    with monkeypatch.context() as older:
+        older.setattr(shards, "FORMAT_VERSION", 1)
+        write_index(tmp_path, index)
+    np.testing.assert_equal([each.arrays() for each in Shards(tmp_path)], [each.arrays() for each in scenes[:2]])
+
+
 def test_needs_hide_labels_and_skip_samples_without(tmp_path, scenes):
     write_shards(tmp_path, [scenes[0], Sample("single", {"left": scenes[1].left})])
     (sample,) = Shards(tmp_path, needs=["right"])
@@ -95,7 +104,7 @@ def test_weights_that_are_not_finite_are_refused(tmp_path):
 def test_newer_formats_are_refused(tmp_path, scenes, monkeypatch):
     with monkeypatch.context() as newer:
         newer.setattr(models, "FORMAT_VERSION", 2)
-        newer.setattr(shards, "FORMAT_VERSION", 2)
+        newer.setattr(shards, "FORMAT_VERSION", shards.FORMAT_VERSION + 1)
         save_model(Matcher(MatcherShape(width=16)), tmp_path / "model.safetensors", origin={})
         write_shards(tmp_path, scenes[:1])
     for load in (lambda: load_model(Matcher, tmp_path), lambda: Shards(tmp_path)):

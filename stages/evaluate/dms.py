@@ -110,7 +110,8 @@ def main(job: Job, tests: Path, models: Path) -> None:
     variants = job.setting("dms.stereo_variants", dict[str, Sources])
     compare_matchers(
         board,
-        sets("stereo"),
+        tests,
+        job.setting("dms.tests.stereo", list[str]),
         models / "stereo",
         list(variants),
         job.setting("dms.matcher", BackboneTraining),

@@ -65,7 +65,8 @@ def main(job: Job, tests: Path, models: Path) -> None:
     origin = f"{pairs.depth_model}'s" if pairs.depth_model else "true"
     compare_matchers(
         board,
-        open_sets(tests, job.setting("genstereo.tests.matching", list[str])),
+        tests,
+        job.setting("genstereo.tests.matching", list[str]),
         models / "stereo",
         job.setting("genstereo.fillers", list[str]),
         job.setting("genstereo.matcher", BackboneTraining),

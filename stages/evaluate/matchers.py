@@ -5,7 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from stereoforge.evaluation.scoreboard import Comparison, Scoreboard, Trial
-from stereoforge.evaluation.stereo import PROTOCOL, describe_start, estimates, score_disparities
+from stereoforge.evaluation.stereo import (
+    LABEL_FREE,
+    PROTOCOL,
+    describe_start,
+    estimates,
+    score_disparities,
+    score_without_truth,
+)
+from stereoforge.io.shards import open_sets
 from stereoforge.sample import Samples
 from stereoforge.settings.stereo import BackboneTraining
 from stereoforge.stereo.start import load_matcher
@@ -32,7 +40,8 @@ def repeated_trials(
 
 def compare_matchers(
     board: Scoreboard,
-    datasets: Mapping[str, Samples],
+    tests: Path,
+    names: list[str],
     folder: Path,
     variants: list[str],
     settings: BackboneTraining,
@@ -41,9 +50,12 @@ def compare_matchers(
     note: str,
     metrics: list[str],
 ) -> None:
-    comparison = Comparison(
-        setting, f"{note} {describe_start(settings)} {PROTOCOL}", variants[0], variants[1:], metrics
-    )
+    (baseline, *others), note = variants, f"{note} {describe_start(settings)}"
     runs = [load_matchers(folder, variants, settings, repeat) for repeat in range(settings.repeats)]
-    for trial in repeated_trials(board, comparison, datasets, settings.repeats):
+    comparison = Comparison(setting, f"{note} {PROTOCOL}", baseline, others, metrics)
+    for trial in repeated_trials(board, comparison, open_sets(tests, names), settings.repeats):
         score_disparities(trial, estimates(trial, runs[trial.repeat]))
+    if unlabelled := open_sets(tests / "unlabelled", names):
+        comparison = Comparison(f"{setting}_unlabelled", f"{note} {LABEL_FREE}", baseline, others, ["rebuild_error"])
+        for trial in repeated_trials(board, comparison, unlabelled, settings.repeats):
+            score_without_truth(trial, estimates(trial, runs[trial.repeat]))

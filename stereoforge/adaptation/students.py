@@ -4,21 +4,19 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 import torch.nn.functional as F
 from torch import nn
 
 from stereoforge.adaptation.objectives import SelfTaught, TaughtByStereo
 from stereoforge.adaptation.teacher import cross_checked
+from stereoforge.evaluation.metrics import rebuild_errors
 from stereoforge.geometry.resize import resize
-from stereoforge.geometry.warp import backward_warp
 from stereoforge.mono.network import MonoDepth
 from stereoforge.sample import Map, Sample, Samples, evenly_spaced, mapped
 from stereoforge.settings.base import Training
 from stereoforge.settings.dms import MonoShape
 from stereoforge.stereo.matcher import MULTIPLE, Matcher
 from stereoforge.tensors import as_map, as_tensor, best_device
-from stereoforge.training.losses import photometric_error
 
 CROP = (192, 512)
 ZOOM = 0.4
@@ -44,13 +42,10 @@ def judge(model: Matcher | MonoDepth, sample: Sample) -> Judgement:
     """How badly the disparity rebuilds the left view from the right one, and for a matcher, contradicts its mirror."""
     if isinstance(model, Matcher):
         found, agreed = cross_checked(model, sample)[0]
-        disparity, penalty = found.disparity, UNCONFIRMED * F.avg_pool2d(as_tensor(~agreed).float(), 2)
+        disparity, penalty = found.disparity, UNCONFIRMED * as_map(F.avg_pool2d(as_tensor(~agreed).float(), 2))
     else:
-        disparity, penalty = model.predict(sample.left), torch.zeros(())
-    # At half size, sensor noise no longer hides the difference between a right match and a wrong one.
-    rebuilt = backward_warp(as_tensor(sample.right), as_tensor(disparity))
-    errors = photometric_error(F.avg_pool2d(as_tensor(sample.left), 2), F.avg_pool2d(rebuilt, 2))
-    return Judgement(disparity, 100 * as_map(errors + penalty))
+        disparity, penalty = model.predict(sample.left), np.zeros((), np.float32)
+    return Judgement(disparity, rebuild_errors(sample, disparity) + 100 * penalty)
 
 
 def _widest_share(samples: Samples) -> float:

@@ -1,15 +1,18 @@
 """The commands. Each imports its library call only when run, so that `--help` is instant."""
 
+import json as jsonlib
 import shlex
+from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
 import stereoforge
 from stereoforge.console import reporting
 from stereoforge.errors import StereoforgeError
+from stereoforge.progress import abridged
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -43,7 +46,19 @@ MaxDisparity = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="The largest disparity in pixels; else found from each pair.")
 ]
 Format = Annotated[Literal["pfm", "npy", "png"], typer.Option(help="How maps are stored.")]
+TruthUnit = Annotated[
+    str | None, typer.Option(metavar="UNIT", help="What your own truth files hold, such as px, px/256, m or mm.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Check = Annotated[bool, typer.Option(help="Refuse pairs that look swapped, unrectified or unrelated.")]
+
+
+def _without_json(arguments: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in arguments.items() if name != "json"}
+
+
+def _show(result: Any, json: bool) -> None:
+    typer.echo(jsonlib.dumps(asdict(result), indent=1) if json else "\n".join(result.lines()))
 
 
 @app.callback()
@@ -55,13 +70,72 @@ def commands() -> None:
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where the workspace is, or is to be.")],
     profile: Annotated[Profile | None, typer.Option(help="The scale of the run; quick in a new workspace.")] = None,
-    data: Annotated[Path | None, typer.Option(metavar="DIR", help="A folder of public datasets; only read.")] = None,
+    data: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Public datasets, or your own footage or list; only read.")
+    ] = None,
+    calib: Calib = None,
+    truth_unit: TruthUnit = None,
 ) -> None:
     """Make a workspace for `dvc repro`, or refresh one and keep its settings, edits and results."""
     from stereoforge.workspace import init_workspace
 
-    init_workspace(folder, profile.value if profile else None, data)
+    init_workspace(folder, profile.value if profile else None, data, calib=calib, truth_unit=truth_unit)
     typer.echo(f"The workspace is ready. Run it with: cd {shlex.quote(str(folder))} && dvc repro")
+
+
+@app.command()
+def check(
+    path: Annotated[Path, typer.Argument(metavar="PATH", help="A dataset, folder, video, picture or list of files.")],
+    right: Right = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="DIR", help="Where the report goes; else a temporary folder."),
+    ] = None,
+    calib: Calib = None,
+    focal: Focal = None,
+    baseline: Baseline = None,
+    truth_unit: TruthUnit = None,
+    side_by_side: Annotated[
+        bool | None, typer.Option("--side-by-side/--single", help="What lone pictures are; else they tell.")
+    ] = None,
+    max_disparity: Annotated[int | None, typer.Option(min=1, metavar="N", help="The range of your model.")] = None,
+    limit: Annotated[int, typer.Option(min=1, metavar="N", help="Samples a dataset to match; all are read.")] = 500,
+    json: Json = False,
+) -> None:
+    """Audit a dataset or a rig's footage, with pictures. The exit status is 1 if there are problems."""
+    found = stereoforge.check(**_without_json(locals()))
+    _show(found, json)
+    raise typer.Exit(bool(found.problems))
+
+
+@app.command()
+def evaluate(
+    predictions: Annotated[Path, typer.Argument(metavar="PREDICTIONS", help="Any tool's maps: a folder or a file.")],
+    dataset: Annotated[Path, typer.Argument(metavar="DATASET", help="A dataset, a list of files, or your own truth.")],
+    json: Json = False,
+    name: Annotated[str | None, typer.Option("--name", metavar="NAME", help="Which dataset, if several fit.")] = None,
+    protocol: Annotated[str | None, typer.Option(metavar="NAME", help="Another than the dataset's own.")] = None,
+    unit: Annotated[
+        str | None, typer.Option("--unit", metavar="UNIT", help="What the predictions hold, such as px/256 or mm.")
+    ] = None,
+    truth_unit: TruthUnit = None,
+    calib: Calib = None,
+    focal: Focal = None,
+    baseline: Baseline = None,
+    median_scaling: Annotated[bool, typer.Option("--median-scaling", help="For depth of unknown scale.")] = False,
+    factor: Annotated[int | None, typer.Option(min=1, metavar="N", help="Of the super-resolution.")] = None,
+    subset: Annotated[bool, typer.Option("--subset", help="Leave out the frames that have no prediction.")] = False,
+    submission: Annotated[Path | None, typer.Option(metavar="DIR", help="Write the benchmark's upload there.")] = None,
+    method: Annotated[str, typer.Option(metavar="NAME", help="In a Middlebury submission's file names.")] = "Ours",
+    seconds: Annotated[float | None, typer.Option(min=0, metavar="N", help="A pair's time, for a submission.")] = None,
+) -> None:
+    """Score predictions under their benchmark's official protocol, and state it."""
+    result = stereoforge.evaluate(**_without_json(locals()))
+    _show(result, json)
+    if submission:
+        typer.echo(f"The submission is in {submission}. Zip what it holds.", err=True)
+    if result.problems:
+        raise StereoforgeError("\n".join(abridged(result.problems)))
 
 
 @app.command()

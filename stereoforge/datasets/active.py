@@ -1,36 +1,31 @@
 """Captures by cameras with a speckle projector. They have no truth."""
 
-from functools import partial
-from pathlib import Path
-
-from stereoforge.datasets.layout import Loaders, complete, find
+from stereoforge.datasets.dataset import Dataset, Views
+from stereoforge.datasets.layout import Entry, Layout
 from stereoforge.geometry.calibration import Calibration
-from stereoforge.io.images import read_image, read_map
+from stereoforge.io.images import read_map
 from stereoforge.sample import Sample
 
 D3ROMA = Calibration(fx=443.9146, fy=443.9146, cx=319.5, cy=179.5, baseline=0.05478)
 
 
-def _read_realsense(name: str, left: Path, right: Path, depth: Path) -> Sample:
-    views = {"left": read_image(left), "right": read_image(right)}
-    return Sample(name, views, hints=D3ROMA.disparity(read_map(depth, 1000)), calibration=D3ROMA)
+def _read_realsense(entry: Entry, views: Views) -> Sample:
+    """The sensor's own depth serves as hints."""
+    depth = entry.read("sensor", read_map, 1000)
+    return Sample(entry.name, views, hints=None if depth is None else D3ROMA.disparity(depth), calibration=D3ROMA)
 
 
-def d3roma(root: Path) -> Loaders:
-    """`D3RoMa/NNNN_{ir_l,ir_r,depth}.png`: a RealSense infrared pair, with the sensor's own depth as hints."""
-    for left in find(root, "D3RoMa/*_ir_l.png"):
-        name = left.name.removesuffix("_ir_l.png")
-        right, depth = left.with_name(f"{name}_ir_r.png"), left.with_name(f"{name}_depth.png")
-        if complete(left, right, depth):
-            yield partial(_read_realsense, name, left, right, depth)
-
-
-def _read_kinect(capture: Path, pattern: Path) -> Sample:
-    return Sample(capture.stem, {"left": read_image(capture), "reference": read_image(pattern)})
-
-
-def kinect(root: Path) -> Loaders:
-    """`Kinect/img.png` and the `kinect_pattern.png` that it is matched against, as the view `reference`."""
-    for capture in find(root, "Kinect/img.png"):
-        if complete(capture, pattern := capture.with_name("kinect_pattern.png")):
-            yield partial(_read_kinect, capture, pattern)
+DATASETS = {
+    "d3roma": Dataset(
+        [Layout("{id}", left="D3RoMa/{id}_ir_l.png", right="D3RoMa/{id}_ir_r.png", sensor="D3RoMa/{id}_depth.png")],
+        "github.com/songlin/d3roma",
+        _read_realsense,
+        search_range=96,
+        development=True,
+    ),
+    "kinect": Dataset(
+        [Layout("img", left="Kinect/img.png", reference="Kinect/kinect_pattern.png")],
+        "github.com/autonomousvision/connecting_the_dots",
+        development=True,
+    ),
+}

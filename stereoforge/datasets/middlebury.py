@@ -5,82 +5,119 @@ from pathlib import Path
 
 import numpy as np
 
-from stereoforge.datasets.layout import Loaders, complete, find
+from stereoforge.datasets.dataset import Dataset, Views, read_disparity
+from stereoforge.datasets.layout import Entry, Layout
 from stereoforge.geometry.calibration import Calibration
-from stereoforge.io.images import read_image, read_map, read_values
+from stereoforge.io.images import read_map, read_values
+from stereoforge.io.reading import read_text, reading
 from stereoforge.rig.benchmarks import middlebury
 from stereoforge.rig.fields import Fields
 from stereoforge.sample import Sample
 
+HOMEPAGE = "vision.middlebury.edu/stereo"
 NOT_OCCLUDED = 255
-
-# Where the left view is, then the names of the right view and the truth, and what the truth's values are over.
-CLASSIC_EDITIONS = (
-    ("2001/*/im2.ppm", "im6.ppm", "disp2.pgm", 8),
-    ("2001/*/scene1.row3.col3.ppm", "scene1.row3.col4.ppm", "truedisp.row3.col3.pgm", 16),
-    ("2003/*/im2.png", "im6.png", "disp2.png", 4),
-    ("200[56]/ThirdSize/*/view1.png", "view5.png", "disp1.png", 3),
-    ("200[56]/HalfSize/*/view1.png", "view5.png", "disp1.png", 2),
-    ("200[56]/FullSize/*/view1.png", "view5.png", "disp1.png", 1),
-)
+FULL_FOCAL, BASELINE = 3740, 0.16  # of the 2005 and 2006 editions
 NINE_VIEWS = {"ll": "im0.ppm", "left": "im2.ppm", "centre": "im3.ppm", "right": "im4.ppm", "rr": "im6.ppm"}
 
 
-def read_calibration(path: Path) -> Calibration:
+def read_calibration(path: Path | str) -> Calibration:
     return middlebury(Fields.read(path)).rectified
 
 
-def _read_scene(left: Path, right: Path, truth: Path, mask: Path, calibration: Path) -> Sample:
+def _read_scene(entry: Entry, views: Views) -> Sample:
+    mask = entry.read("mask", read_values)
     return Sample(
-        left.parent.name,
-        {"left": read_image(left), "right": read_image(right)},
-        disparity=read_map(truth),
-        visible=read_values(mask) == NOT_OCCLUDED,
-        calibration=read_calibration(calibration) if calibration.is_file() else None,
+        entry.name,
+        views,
+        disparity=entry.read("truth", read_map),
+        visible=None if mask is None else mask == NOT_OCCLUDED,
+        calibration=entry.read("calibration", read_calibration),
     )
 
 
-def _scenes(root: Path, split: str) -> Loaders:
-    for left in find(root, f"{split}/*/im0.png"):
-        scene = left.parent
-        apart = scene.parent.with_name(f"{split}_gt") / scene.name  # ETH3D's truth is a second archive
-        truth = apart if apart.is_dir() else scene
-        files = left, scene / "im1.png", truth / "disp0GT.pfm", truth / "mask0nocc.png"
-        if complete(*files):
-            yield partial(_read_scene, *files, scene / "calib.txt")
+def _read_classic(entry: Entry, views: Views) -> Sample:
+    """`dmin.txt` holds what cropping took from the full-size disparities. It enters depth, and never matching."""
+    sample = read_disparity(entry, views)
+    if "offset" not in entry.files or not sample.arrays():
+        return sample
+    with reading(path := Path(entry.files["offset"])):
+        shrunk, offset = entry.options["divisor"], float(read_text(path))
+    (height, width), focal = next(iter(sample.arrays().values())).shape[:2], FULL_FOCAL / shrunk
+    centre = {"cx": (width - 1) / 2, "cy": (height - 1) / 2}
+    rig = Calibration(fx=focal, fy=focal, baseline=BASELINE, doffs=offset / shrunk, **centre)
+    return Sample(entry.name, views, sample.disparity, calibration=rig)
 
 
-def middeval3(root: Path) -> Loaders:
-    """`trainingQ/<Scene>/`: the quarter-size training scenes."""
-    return _scenes(root, "trainingQ")
+def _in(folder: str, name: str, *, divisor: int = 1, where: dict[str, str] | None = None, **files: str) -> Layout:
+    paths: dict = {role: f"{folder}/{file}" for role, file in files.items()}
+    return Layout(name, where=where or {}, options={"divisor": divisor}, **paths)
 
 
-def eth3d(root: Path) -> Loaders:
-    """`two_view_training/<scene>/`, with the truth there or in `two_view_training_gt/<scene>/`."""
-    return _scenes(root, "two_view_training")
+def _two_view(split: str, *apart: str) -> Layout:
+    """The truth is a second archive, which may have been unpacked `apart`."""
+    return Layout(
+        "{scene}",
+        left=f"{split}/{{scene}}/im0.png",
+        right=f"{split}/{{scene}}/im1.png",
+        truth=tuple(f"{folder}/{{scene}}/disp0GT.pfm" for folder in (*apart, split)),
+        mask=tuple(f"{folder}/{{scene}}/mask0nocc.png" for folder in (*apart, split)),
+        calibration=f"{split}/{{scene}}/calib.txt",
+    )
 
 
-def _read_classic(name: str, truth: Path, divisor: int, **views: Path) -> Sample:
-    return Sample(name, {view: read_image(path) for view, path in views.items()}, disparity=read_map(truth, divisor))
+def _middeval3(size: str) -> Dataset:
+    layouts = [_two_view(f"{split}{size}") for split in ("training", "test")]
+    return Dataset(layouts, HOMEPAGE, _read_scene, "middlebury", f"training{size}", 15)
 
 
-def classic(root: Path) -> Loaders:
-    """The 2001 to 2006 editions, in folders named for their year."""
-    for pattern, right, truth, divisor in CLASSIC_EDITIONS:
-        for left in find(root, pattern):
-            if complete(left, left.with_name(right), left.with_name(truth)):
-                name = "_".join(left.parent.parts[-pattern.count("/") :])
-                yield partial(
-                    _read_classic, name, left.with_name(truth), divisor, left=left, right=left.with_name(right)
-                )
+def _third_edition(size: str, divisor: int) -> Layout:
+    files = {"left": "view1.png", "right": "view5.png", "truth": "disp1.png", "offset": "dmin.txt"}
+    folder = f"{{year}}/{size}Size/{{scene}}"
+    return _in(folder, folder, divisor=divisor, where={"year": "200[56]"}, **files)
 
 
-def multiview(root: Path) -> Loaders:
-    """The 2003 scenes that have all their views. The truth spans im2 to im6, two of our baselines."""
-    for first in find(root, "2003/*/im0.ppm"):
-        views = {view: first.with_name(name) for view, name in NINE_VIEWS.items()}
-        if complete(first, *views.values(), first.with_name("disp2.pgm")):
-            yield partial(_read_classic, first.parent.name, first.with_name("disp2.pgm"), 8, **views)
+_first = partial(_in, "2001/{scene}", "2001_{scene}")
+CLASSIC = [
+    _first(divisor=8, left="im2.ppm", right="im6.ppm", truth="disp2.pgm"),
+    _first(divisor=16, left="scene1.row3.col3.ppm", right="scene1.row3.col4.ppm", truth="truedisp.row3.col3.pgm"),
+    _in("2003/{scene}", "2003_{scene}", divisor=4, left="im2.png", right="im6.png", truth="disp2.png"),
+    *(_third_edition(size, divisor) for size, divisor in (("Third", 3), ("Half", 2), ("Full", 1))),
+]
+# The truth spans im2 to im6, two of our baselines. Most copies lack the outer views, so the first must be there.
+_multiview = _in("2003/{scene}", "{scene}", divisor=8, where=None, truth="disp2.pgm", **NINE_VIEWS)
+_2014 = _in(
+    "{scene}",
+    "{scene}",
+    where={"scene": "[^/]+-(?:im)?perfect"},
+    left="im0.png",
+    right="im1.png",
+    truth="disp0.pfm",
+    calibration="calib.txt",
+)
+
+DATASETS = {
+    "middeval3": _middeval3("Q"),
+    "middeval3_h": _middeval3("H"),
+    "middeval3_f": _middeval3("F"),
+    "middlebury2014": Dataset([_2014], HOMEPAGE, _read_scene, "middlebury"),
+    "middlebury": Dataset(CLASSIC, HOMEPAGE, _read_classic, "middlebury_classic", development=True),
+    "middlebury_multiview": Dataset(
+        [lambda tree: (entry for entry in _multiview(tree) if "ll" in entry.files)],
+        HOMEPAGE,
+        part_of="middlebury",
+        search_range=64,
+        development=True,
+    ),
+    "eth3d": Dataset(
+        [_two_view("two_view_training", "two_view_training_gt"), _two_view("two_view_test")],
+        "eth3d.net",
+        _read_scene,
+        "eth3d",
+        "training",
+        27,
+        search_range=64,
+    ),
+}
 
 
 def motorcycle() -> Sample:

@@ -1,73 +1,88 @@
 """Colour and depth pairs for guided super-resolution, each in the unit of its scores."""
 
+from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
-import h5py
 import numpy as np
 
-from stereoforge.datasets.layout import Loaders, complete, find
-from stereoforge.io.images import read_image, read_values, reading
+from stereoforge.datasets.dataset import Dataset, Views
+from stereoforge.datasets.layout import Entry, Layout
+from stereoforge.io.images import read_values
+from stereoforge.io.reading import check_size, reading
+from stereoforge.io.tree import Tree
 from stereoforge.sample import Map, Sample
 
+GDSR = "github.com/Zhaozixiang1228/GDSR-DCTNet"
+NYU, RGBDD = "cs.nyu.edu/~silberman/datasets/nyu_depth_v2.html", "mepro.bjtu.edu.cn/resource.html"
+NYU_ARCHIVE = "nyu_depth_v2_labeled.mat"
 NYU_TRAINING_FRAMES = 1000  # this task's split, not monocular depth's 795 and 654
+METRES, MILLIMETRES = {"scale": 100}, {"scale": 0.1}  # to centimetres
 
 
-def _depth(path: Path, scale: float) -> Map:
-    # These maps are hole-filled, and the protocol scores every pixel, so zero is a value like any other.
-    return read_values(path).astype(np.float32) * np.float32(scale)
+def read_depth(path: str, entry: Entry) -> Map:
+    """These maps are hole-filled, and the protocol scores every pixel, so zero is a value like any other."""
+    return read_values(path).astype(np.float32) * np.float32(entry.options.get("scale", 1))
 
 
-def _read(name: str, scale: float, colour: Path, depth: Path, coarse: Path | None = None) -> Sample:
-    sensor = _depth(coarse, scale) if coarse else None
-    return Sample(name, {"left": read_image(colour)}, depth=_depth(depth, scale), coarse=sensor)
+def _read(entry: Entry, views: Views) -> Sample:
+    if entry.frame is None:
+        depth, coarse = (entry.read(role, read_depth, entry) for role in ("truth", "coarse"))
+        return Sample(entry.name, views, depth=depth, coarse=coarse)
+    import h5py
+
+    with reading(path := entry.files["archive"]), h5py.File(path) as file:  # MATLAB stores the axes in reverse
+        check_size(*file["depths"].shape[1:])
+        image, metres = (np.ascontiguousarray(file[key][entry.frame].T) for key in ("images", "depths"))
+    return Sample(entry.name, {"left": image}, depth=(100 * metres).astype(np.float32))
 
 
-def _partner(colour: Path, name: str) -> Path:
-    """Beside the colour picture, or in a `Depth` folder beside its own."""
-    places = [colour.parent, *sorted(colour.parents[1].glob("Depth*"))]
-    return next((path for place in places if (path := place / name).is_file()), places[-1] / name)
+def _eight_bit(prefix: str, colour: str) -> list[Layout]:
+    """In one folder, or in `RGB` and `Depth`."""
+    left, truth = f"{prefix}_{{id}}_{colour}_color.png", f"{prefix}_{{id}}_output_depth.png"
+    places = [(f"RGB/{left}", f"Depth/{truth}"), (left, truth)]
+    return [Layout(f"{prefix}_{{id}}", needed=("truth",), left=left, truth=truth) for left, truth in places]
 
 
-def _eight_bit(root: Path, prefix: str) -> Loaders:
-    for colour in find(root, f"{prefix}_*put_color.png") or find(root, f"RGB/{prefix}_*put_color.png"):
-        name = colour.name.rsplit("_", 2)[0]
-        if complete(colour, depth := _partner(colour, f"{name}_output_depth.png")):
-            yield partial(_read, name, 1, colour, depth)
-
-
-def middlebury(root: Path) -> Loaders:
-    return _eight_bit(root, "Middlebury")
-
-
-def lu(root: Path) -> Loaders:
-    """Its colour files are spelt `ouput_color`."""
-    return _eight_bit(root, "RGBD")
-
-
-def _read_nyu_frame(path: Path, index: int) -> Sample:
-    with reading(path), h5py.File(path) as file:  # MATLAB stores the axes in reverse
-        image, metres = (np.ascontiguousarray(file[key][index].T) for key in ("images", "depths"))
-    return Sample(f"{index:04d}", {"left": image}, depth=(100 * metres).astype(np.float32))
-
-
-def nyu(root: Path, split: str) -> Loaders:
-    """The `Train` or `Test` frames of `nyu_depth_v2_labeled.mat`, or failing that of `NYU*Test/RGB/NNNN.jpg`."""
-    for path in find(root, "nyu_depth_v2_labeled.mat"):
-        with reading(path), h5py.File(path) as file:
-            frames = range(len(file["depths"]))
-        for index in frames[:NYU_TRAINING_FRAMES] if split == "Train" else frames[NYU_TRAINING_FRAMES:]:
-            yield partial(_read_nyu_frame, path, index)
+def _nyu(tree: Tree, split: str) -> Iterator[Entry]:
+    """The archive's frames, or failing that the files that were taken out of it."""
+    path = next((folder + NYU_ARCHIVE for folder, names in tree.folders.items() if NYU_ARCHIVE in names), None)
+    if path is None:
+        paths: dict = {"left": "{set}/RGB/{id}.jpg", "truth": "{set}/Depth/{id}.npy"}
+        yield from Layout("{id}", where={"set": f"NYU[^/]*{split}"}, options=METRES, needed=("truth",), **paths)(tree)
         return
-    for colour in find(root, f"NYU*{split}/RGB/*.jpg"):
-        if complete(colour, depth := _partner(colour, f"{colour.stem}.npy")):
-            yield partial(_read, colour.stem, 100, colour, depth)
+    import h5py
+
+    with reading(path), h5py.File(path) as file:
+        frames = range(len(file["depths"]))
+    for frame in frames[:NYU_TRAINING_FRAMES] if split == "Train" else frames[NYU_TRAINING_FRAMES:]:
+        files = {"archive": path, "truth": path}
+        yield Entry(f"{frame:04d}", files, METRES, frame=frame, base=path.removesuffix(NYU_ARCHIVE))
 
 
-def rgbdd(root: Path, split: str) -> Loaders:
-    """`KIND_test/ID/ID_RGB.jpg`, or `RGBDD_Test*/RGB/ID_RGB.jpg`; with the phone's own depth where it is there."""
-    found = find(root, f"*_{split.lower()}/*/*_RGB.jpg") + find(root, f"RGBDD_{split}*/RGB/*_RGB.jpg")
-    for name, colour in {path.name.removesuffix("_RGB.jpg"): path for path in found}.items():
-        depth, coarse = (_partner(colour, f"{name}_{kind}.png") for kind in ("HR_gt", "LR_fill_depth"))
-        if complete(colour, depth):
-            yield partial(_read, name, 0.1, colour, depth, coarse if coarse.is_file() else None)
+def _rgbdd(split: str) -> list[Layout]:
+    layout = partial(Layout, "{id}", options=MILLIMETRES, needed=("truth",))
+    return [
+        layout(
+            where={"set": f"[^/]+_{split.lower()}"},
+            left="{set}/{id}/{id}_RGB.jpg",
+            truth="{set}/{id}/{id}_HR_gt.png",
+            coarse="{set}/{id}/{id}_LR_fill_depth.png",
+        ),
+        layout(
+            where={"set": f"RGBDD_{split}[^/]*"},
+            left="{set}/RGB/{id}_RGB.jpg",
+            truth=tuple(f"{{set}}/Depth{kind}/{{id}}_HR_gt.png" for kind in ("", "HR")),
+            coarse=tuple(f"{{set}}/Depth{kind}/{{id}}_LR_fill_depth.png" for kind in ("", "LR")),
+        ),
+    ]
+
+
+_set = partial(Dataset, read=_read, protocol="super_resolution", unit="cm")
+DATASETS = {
+    "gdsr_middlebury": _set(_eight_bit("Middlebury", "output"), GDSR, count=30, development=True, unit="8-bit levels"),
+    "gdsr_lu": _set(_eight_bit("RGBD", "ouput") + _eight_bit("RGBD", "output"), GDSR, count=6, unit="8-bit levels"),
+    "gdsr_nyu": _set([partial(_nyu, split="Test")], NYU, split="the last 449", count=449, development=True, border=6),
+    "gdsr_nyu_train": _set([partial(_nyu, split="Train")], NYU, split="the first 1000", count=1000, border=6),
+    "gdsr_rgbdd": _set(_rgbdd("Test"), RGBDD, split="test", count=405, sensor=True),
+    "gdsr_rgbdd_train": _set(_rgbdd("Train"), RGBDD, split="train", count=2215),
+}

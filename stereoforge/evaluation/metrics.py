@@ -1,14 +1,17 @@
 """One definition of each metric. Error rates are percentages, and a score with no pixel to measure is left out."""
 
+from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
+import torch.nn.functional as F
 from numpy.typing import NDArray
 
 from stereoforge.geometry import masks
+from stereoforge.geometry.warp import backward_warp
 from stereoforge.sample import Image, Map, Mask, Sample
 from stereoforge.tensors import as_map, as_tensor
-from stereoforge.training.losses import ssim
+from stereoforge.training.losses import photometric_error, ssim
 
 Scores: TypeAlias = dict[str, float]
 
@@ -18,13 +21,13 @@ GARG_ROWS, GARG_COLUMNS = (0.40810811, 0.99189189), (0.03594771, 0.96405229)
 DENSE = 0.5  # below this share of known pixels, occlusion cannot be read from the truth
 
 
-def disparity_scores(estimate: NDArray, truth: NDArray) -> Scores:
+def disparity_scores(estimate: NDArray, truth: NDArray, thresholds: Sequence[float] = BAD_THRESHOLDS) -> Scores:
     """EPE, bad-t and KITTI's D1 over paired values. An unknown estimate is wrong, and in EPE it is zero disparity."""
     if not truth.size:
         return {}
     missing = ~np.isfinite(estimate)
     error = np.abs(np.where(missing, 0, estimate).astype(float) - truth)
-    wrong = {f"bad_{threshold:g}".replace(".", "_"): error > threshold for threshold in BAD_THRESHOLDS}
+    wrong = {f"bad_{threshold:g}".replace(".", "_"): error > threshold for threshold in thresholds}
     wrong["d1"] = (error > 3) & (error > 0.05 * truth)
     return {"epe": float(error.mean())} | {name: 100 * float((bad | missing).mean()) for name, bad in wrong.items()}
 
@@ -49,6 +52,15 @@ def stereo_scores(estimate: Map, truth: Map, where: dict[str, Mask]) -> Scores:
         for region, mask in where.items()
         for name, score in disparity_scores(estimate[mask], truth[mask]).items()
     }
+
+
+def rebuild_errors(sample: Sample, disparity: Map) -> Map:
+    """A score that needs no truth: 100 times the photometric error of the left view, as rebuilt from the right one.
+
+    It is taken at half size, where sensor noise no longer hides the difference between a right match and a wrong one.
+    """
+    rebuilt = backward_warp(as_tensor(sample.right), as_tensor(disparity))
+    return 100 * as_map(photometric_error(F.avg_pool2d(as_tensor(sample.left), 2), F.avg_pool2d(rebuilt, 2)))
 
 
 def garg_crop(height: int, width: int) -> Mask:

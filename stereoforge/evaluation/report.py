@@ -6,6 +6,8 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from stereoforge.evaluation.scoreboard import write_json
 from stereoforge.io.pages import write_page
 
@@ -51,7 +53,19 @@ def _sections(folder: Path, metrics: dict[str, Any]) -> list[dict[str, Any]]:
     return sections
 
 
-def write_report(reports: Path, papers: Sequence[str], profile: str) -> None:
+def _corpora(folder: Path) -> dict[str, dict[str, int]]:
+    """For each dataset of each filtered corpus, how many samples got each verdict."""
+    counts = {}
+    for path in sorted(folder.glob("*/index.parquet")):
+        index = pd.read_parquet(path, columns=["name", "reason"])
+        for dataset, reasons in index["reason"].groupby(index["name"].str.split("/").str[0]):
+            counts[f"{path.parent.name}: {dataset}"] = {
+                str(key): count for key, count in reasons.value_counts().items()
+            }
+    return counts
+
+
+def write_report(reports: Path, papers: Sequence[str], profile: str, filtered: Path | None = None) -> None:
     """Only `papers` appear, whatever other folders lie about."""
     metrics = {
         paper: json.loads((reports / paper / "metrics.json").read_text("utf-8")) for paper in TITLES if paper in papers
@@ -59,4 +73,5 @@ def write_report(reports: Path, papers: Sequence[str], profile: str) -> None:
     write_json(reports / "metrics.json", metrics)
     sections = {paper: _sections(reports / paper, scores) for paper, scores in metrics.items()}
     figures = {paper: json.loads((reports / paper / "figures.json").read_text("utf-8")) for paper in metrics}
-    write_page(reports / "index.html", __file__, papers=sections, figures=figures, titles=TITLES, profile=profile)
+    values = {"papers": sections, "figures": figures, "corpora": _corpora(filtered) if filtered else {}}
+    write_page(reports / "index.html", __file__, titles=TITLES, profile=profile, **values)

@@ -6,7 +6,7 @@ import numpy as np
 
 from stereoforge.backbones.backbone import Backbone
 from stereoforge.datasets.catalogue import describe
-from stereoforge.evaluation.metrics import regions, stereo_scores
+from stereoforge.evaluation.metrics import rebuild_errors, regions, stereo_scores
 from stereoforge.evaluation.pictures import colour_maps
 from stereoforge.evaluation.scoreboard import Trial
 from stereoforge.sample import Map, Mask
@@ -18,6 +18,12 @@ PROTOCOL = (
     "Dense disparity at the images' own size, against all labelled pixels (all) and those that the right view shows "
     "(noc), hides (occ) or leaves out of frame (oof). Scores are means over images; EPE is in pixels, the others in "
     "percent. 'constant' is each image's median true disparity, the best that one number can do."
+)
+
+LABEL_FREE = (
+    "These pairs have no truth. The score is the photometric error of the left view as rebuilt from the right one. "
+    "Noise and occlusion keep it above zero, and a wrong match can rebuild a view well, so it is only a rough guide. "
+    "'constant' is the median of SGBM's disparities."
 )
 
 
@@ -45,7 +51,18 @@ def estimates(trial: Trial, matchers: Mapping[str, Matcher | Backbone]) -> dict[
     found = {name: matcher.predict(sample.left, sample.right, search) for name, matcher in matchers.items()}
     if trial.repeat:  # the baselines have no seed
         return found
-    return {"constant": best_constant(sample.truth), "sgbm": sgbm(sample.left, sample.right, search)} | found
+    classical = sgbm(sample.left, sample.right, search)
+    constant = best_constant(classical if sample.disparity is None else sample.disparity)
+    return {"constant": constant, "sgbm": classical} | found
+
+
+def score_without_truth(trial: Trial, disparities: dict[str, Map]) -> None:
+    sample = trial.sample
+    for method, disparity in disparities.items():
+        trial.score(method, {"rebuild_error": float(rebuild_errors(sample, disparity).mean())})
+    if trial.pictured:
+        shown = {method: each for method, each in disparities.items() if method != "constant"}
+        trial.show({"left": sample.left, "right": sample.right} | colour_maps(shown, shown["sgbm"]))
 
 
 def score_disparities(trial: Trial, disparities: dict[str, Map], extra: dict[str, Mask] | None = None) -> None:

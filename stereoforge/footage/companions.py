@@ -4,9 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from stereoforge.errors import StereoforgeError
-from stereoforge.footage.names import by_identifier, identifier, listing
-
-SUFFIXES = {".png", ".pfm", ".npy", ".tif", ".tiff", ".pgm"}
+from stereoforge.footage.names import MAPS, by_identifier, identifier, listing
 
 
 def companion_files(path: Path | None, frames: int, option: str) -> tuple[list[Path], Callable[[str], Path | None]]:
@@ -19,7 +17,7 @@ def companion_files(path: Path | None, frames: int, option: str) -> tuple[list[P
         if frames > 1:
             raise StereoforgeError(f"{path} is one file, but there are {frames} frames. Give {option} a folder.")
         return [path], lambda _: path
-    files = listing(path, SUFFIXES)
+    files = listing(path, MAPS)
     groups = by_identifier(files)
 
     def find(name: str) -> Path:

@@ -1,5 +1,6 @@
 """One interface over a pair of pictures, two folders, a dataset, two videos and side-by-side footage."""
 
+import os
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -7,9 +8,11 @@ from itertools import zip_longest
 from pathlib import Path
 
 from stereoforge.errors import StereoforgeError
+from stereoforge.footage.lists import LISTS, read_list
 from stereoforge.footage.names import VIDEOS, listing, pair_up, pairs_within, result_names
 from stereoforge.footage.video import frame_count, video_frames
 from stereoforge.io.images import read_image
+from stereoforge.io.tree import Tree
 from stereoforge.sample import Image
 
 ENDED = object()
@@ -32,7 +35,7 @@ class Footage:
     problems: list[str] = field(default_factory=list)  # a video adds to them as it is read
 
 
-def _views(pictures: list[Image], side_by_side: bool) -> list[Image]:
+def split_views(pictures: list[Image], side_by_side: bool) -> list[Image]:
     if not side_by_side:
         return pictures
     half = pictures[0].shape[1] // 2
@@ -50,6 +53,10 @@ def _own_calibration(left: Path) -> Path | None:
     return next((path for place in places if (path := left.parent / place).is_file()), None)
 
 
+def no_partner(orphan: Path | str) -> str:
+    return f"{orphan} has no partner: no one frame of the other view has its name or number."
+
+
 def stills(
     groups: list,
     root: Path,
@@ -64,7 +71,7 @@ def stills(
         raise StereoforgeError(f"There are no pictures in {root}. Name the folder that holds them, or a video file.")
 
     def pictures(files: tuple[Path, ...]) -> list[Image]:
-        return _views([read_image(file) for file in files], side_by_side)
+        return split_views([read_image(file) for file in files], side_by_side)
 
     def frames(wanted: Container[int] | None) -> Iterator[Frame]:
         for index, (name, files) in enumerate(zip(names, groups, strict=True)):
@@ -73,9 +80,7 @@ def stills(
                 yield Frame(name, source, partial(read or pictures, files), files[0], calibration)
 
     names = result_names([files[0] for files in groups], root)
-    problems = [
-        f"{orphan} has no partner: no one frame of the other view has its name or number." for orphan in orphans
-    ]
+    problems = list(map(no_partner, orphans))
     return Footage([file for files in groups for file in files] + orphans, len(groups), frames, problems)
 
 
@@ -115,7 +120,7 @@ def _videos(files: list[Path], *, side_by_side: bool) -> Footage:
             if any(picture is ENDED for picture in pictures):
                 _check_lengths(*files)
             if pictures[0] is not None:
-                views = partial(_views, list(pictures), side_by_side)  # type: ignore[arg-type]
+                views = partial(split_views, list(pictures), side_by_side)  # type: ignore[arg-type]
                 yield Frame(f"{files[0].stem}_{done:06d}", f"Frame {done} of {listed}", views, files[0])
             done += 1
         if done < 0.9 * counts[0] or not done:  # a header's estimate is closer than that
@@ -124,8 +129,18 @@ def _videos(files: list[Path], *, side_by_side: bool) -> Footage:
     return Footage(files, counts[0], frames, problems)
 
 
+def _listed(path: Path, *, monocular: bool) -> Footage:
+    views = ("left",) if monocular else ("left", "right")
+    rows = read_list(path)
+    groups = [[Path(row[view]) for view in views] for row in rows if row.keys() >= set(views)]
+    if not groups:
+        raise StereoforgeError(f"No row of {path} names a file under {' and '.join(views)}.")
+    orphans = [Path(row[view]) for row in rows if not row.keys() >= set(views) for view in views if view in row]
+    return stills(groups, Path(os.path.commonpath([files[0].parent for files in groups])), orphans, dataset=True)
+
+
 def open_footage(left: Path, right: Path | None, *, monocular: bool = False) -> Footage:
-    """`left` alone is side-by-side footage or a dataset, or for a `monocular` model plain pictures or video."""
+    """`left` alone is side-by-side footage, a dataset or a list, or for a `monocular` model plain pictures or video."""
     given = [left] if right is None else [left, right]
     for path in given:
         if not path.exists():
@@ -135,16 +150,18 @@ def open_footage(left: Path, right: Path | None, *, monocular: bool = False) -> 
         raise StereoforgeError(f"{left} is a {kinds[0]} but {right} is a {kinds[1]}. Give two of the same kind.")
     side_by_side = right is None and not monocular
 
+    if right is None and kinds[0] == "picture" and left.suffix.lower() in LISTS:
+        return _listed(left, monocular=monocular)
     if kinds[0] == "video":
         return _videos(given, side_by_side=side_by_side)
     if kinds[0] == "picture":
         return stills([given], left.parent, [], side_by_side=side_by_side)
     if right is not None and not right.samefile(left):
         return _two_folders(left, right)
-    pairs, orphans = pairs_within(left)
+    pairs, orphans = pairs_within(tree := Tree(left))
     if pairs:
-        groups = [pair[:1] for pair in pairs] if monocular else pairs
-        return stills(groups, left, [] if monocular else orphans, dataset=True)
+        groups = [list(map(Path, pair[: 1 if monocular else 2])) for pair in pairs]
+        return stills(groups, Path(tree.root), [] if monocular else list(map(Path, orphans)), dataset=True)
     if right is not None:
         raise StereoforgeError(f"{left} is given as both views. Name the left camera's folder, then the right one's.")
     return stills([[file] for file in listing(left)], left, [], side_by_side=side_by_side)

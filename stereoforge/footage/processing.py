@@ -7,7 +7,7 @@ from pathlib import Path
 from stereoforge.errors import StereoforgeError
 from stereoforge.footage.frames import Footage, Frame
 from stereoforge.parallel import Result
-from stereoforge.progress import log, track
+from stereoforge.progress import abridged, log, track
 from stereoforge.sample import Image
 from stereoforge.stereo.tiling import TILE
 from stereoforge.tensors import concurrently
@@ -44,8 +44,7 @@ def process_frames(
     return results, footage.problems + failures
 
 
-def raise_for(problems: Sequence[str], written: int, output: Path, shown: int = 5) -> None:
+def raise_for(problems: Sequence[str], written: int, output: Path) -> None:
     if problems:
-        more = [f"... and {len(problems) - shown} more."] * (len(problems) > shown)
         good = [f"The {written} good frame(s) were written to {output}."] * bool(written)
-        raise StereoforgeError("\n".join([*problems[:shown], *more, *good]))
+        raise StereoforgeError("\n".join([*abridged(problems), *good]))

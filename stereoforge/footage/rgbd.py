@@ -4,8 +4,7 @@ import re
 from pathlib import Path
 
 from stereoforge.errors import StereoforgeError
-from stereoforge.footage.companions import SUFFIXES
-from stereoforge.footage.names import PICTURES, identifier, listing, pair_up
+from stereoforge.footage.names import MAPS, PICTURES, identifier, listing, pair_up
 
 KIND = re.compile(r"depth|rgb|colou?r|guide|image|(?<![a-z])(?:img|out?put|lr|hr|fill|low|small|d)(?![a-z])")
 
@@ -24,7 +23,7 @@ def rgbd_pairs(depth: Path, rgb: Path) -> tuple[list[tuple[Path, Path]], list[Pa
         raise StereoforgeError(f"Only one of {depth} and {rgb} is a folder. Give two files, or two folders.")
     if not depth.is_dir():
         return [(depth, rgb)], []
-    depths, pictures = (listing(folder, PICTURES | SUFFIXES) for folder in (depth, rgb))
+    depths, pictures = (listing(folder, PICTURES | MAPS) for folder in (depth, rgb))
     if depth.samefile(rgb):
         depths = [file for file in depths if "depth" in file.stem.lower()]
         pictures = [file for file in pictures if "depth" not in file.stem.lower()]

@@ -11,7 +11,7 @@ from torch import nn
 
 from stereoforge.generation.genstereo_pipeline import GenStereoLayers
 from stereoforge.hub import from_hub, pretrained_network
-from stereoforge.io.images import reading
+from stereoforge.io.reading import reading
 from stereoforge.settings.generation import Pretrained
 
 DENOISER = "denoising_unet.pth"

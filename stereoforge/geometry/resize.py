@@ -35,6 +35,11 @@ def resize(sample: Sample, height: int, width: int) -> Sample:
     )
 
 
+def at_most(sample: Sample, width: int | None) -> Sample:
+    rows, columns = sample.left.shape[:2]
+    return resize(sample, max(round(rows * width / columns), 1), width) if width and columns > width else sample
+
+
 def crop(sample: Sample, top: int, left: int, height: int, width: int) -> Sample:
     """Cut the same window from every view. `visible` keeps describing the uncropped frames."""
     window = np.s_[top : top + height, left : left + width]

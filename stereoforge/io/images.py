@@ -1,55 +1,84 @@
 """Reading pictures and numeric maps. What a map's numbers mean is the dataset's business, never the suffix's."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import math
+import struct
+import warnings
 from pathlib import Path
 
 import cv2
 import numpy as np
 import PIL.Image
+import simplejpeg
+import tifffile
 from numpy.typing import NDArray
 
 from stereoforge.errors import StereoforgeError
+from stereoforge.io.floats import READERS
+from stereoforge.io.reading import MOST_PIXELS, TOO_LARGE, check_size, reading
 from stereoforge.sample import Image, Map
 
-MOST_PIXELS = 80_000_000
 WHITES = [2**bits - 1 for bits in (1, 8, 10, 12, 14, 16)]
+DENSEST: dict[str, float] = {
+    "PNG": 8 * 1032,
+    "JPEG": 512,
+    "PPM": 8,
+    "BMP": 128,
+}  # the pixels that one byte of each format can hold
+
+PIL.Image.MAX_IMAGE_PIXELS = MOST_PIXELS // 2  # Pillow warns from there, and refuses from twice that
+warnings.filterwarnings("ignore", category=PIL.Image.DecompressionBombWarning)
 
 
-@contextmanager
-def reading(path: Path, *also: type[Exception]) -> Iterator[None]:
-    """Turn whatever a parser raises on a broken file into a message that names the file."""
-    broken: tuple[type[Exception], ...] = (
-        OSError,
-        ValueError,
-        KeyError,
-        SyntaxError,
-        EOFError,
-        PIL.Image.DecompressionBombError,
-        *also,
-    )
+def _check_tiff(path: Path) -> bool:
+    """And say whether it is 8-bit with alpha. Pillow cannot open those that hold doubles or several floats a pixel."""
+    with tifffile.TiffFile(path) as file:
+        page = file.pages.first
+        whole = max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) <= path.stat().st_size
+        whole &= len(page.dataoffsets) >= math.prod(page.chunked)
+        check_size(page.imagewidth, page.imagelength, 2**16 * sum(page.databytecounts) * whole)
+        return bool(page.extrasamples) and page.bitspersample == 8
+
+
+def _check_jpeg(path: Path) -> None:
+    """Where the data ends early, decoders fill the rest with grey and only warn. Their other warnings are harmless."""
     try:
-        yield
-    except broken as error:
-        cause = " ".join(str(error).split()).rstrip(".")
-        raise StereoforgeError(f"Cannot read {path}: {cause}. Restore, correct or remove the file.") from error
+        simplejpeg.decode_jpeg(path.read_bytes(), "GRAY", min_height=1, min_width=1, strict=True)
+    except ValueError as warning:
+        if "premature end" in str(warning).lower():
+            raise
 
 
-def _decode(path: Path) -> NDArray:
-    """Upright RGB at the file's own depth. OpenCV decodes it, because Pillow drops the low byte of 16-bit colour."""
-    with reading(path, cv2.error):
+def _check_others(path: Path) -> None:
+    try:
         with PIL.Image.open(path) as header:
-            if header.width * header.height > MOST_PIXELS:
-                raise StereoforgeError(f"{path} has over {MOST_PIXELS // 10**6} megapixels, the limit. Shrink it.")
-        picture = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
+            densest = DENSEST.get(header.format or "", MOST_PIXELS)
+            densest /= 24 if header.format == "PNG" and header.mode in ("RGB", "RGBA") else 1
+            check_size(*header.size, densest * path.stat().st_size)
+    except PIL.Image.DecompressionBombError:
+        raise ValueError(TOO_LARGE) from None
+    if header.format in ("JPEG", "MPO"):
+        _check_jpeg(path)
+
+
+def decode(path: Path, flags: int) -> NDArray:
+    """By OpenCV, because Pillow drops the low byte of 16-bit colour and rescales a PGM's values."""
+    with reading(path, cv2.error, struct.error, TypeError, ArithmeticError):
+        with path.open("rb") as file:
+            tiff = file.read(2) in (b"II", b"MM")
+        if not tiff:
+            _check_others(path)
+        elif _check_tiff(path):  # OpenCV would darken it by its alpha
+            with PIL.Image.open(path) as translucent:
+                return np.asarray(translucent.convert("RGB"))
+        picture = cv2.imdecode(np.fromfile(path, np.uint8), flags)
         if picture is None:
             raise ValueError("the picture is damaged or cut short")
     return picture
 
 
-def read_image(path: Path) -> Image:
+def read_image(path: Path | str) -> Image:
     """Any picture as upright 8-bit RGB."""
-    picture = _decode(path)
+    picture = decode(Path(path), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
     if picture.dtype == np.uint8:
         return picture
     # Cameras store 10 or 12 bits in 16, and floats may end at 1 or at 255.
@@ -64,32 +93,27 @@ def as_rgb(image: Image) -> Image:
     return image if image.shape[2:] == (3,) else np.atleast_3d(image).repeat(3, 2)
 
 
-def read_values(path: Path) -> NDArray:
-    """The numbers stored in a PNG, PGM, PFM or NPY file.
-
-    Pillow reads them because OpenCV divides a PFM by its scale line, which makes Middlebury's 255 times too large.
-    """
-    with reading(path):
-        if path.suffix.lower() == ".npy":
-            if (values := np.load(path)).dtype.kind not in "biuf":
-                raise ValueError("it does not hold real numbers")
-            return values.squeeze() if values.ndim > 2 else values
-        with PIL.Image.open(path) as file:
-            if file.mode not in ("P", "LA", "RGB", "RGBA"):
-                return np.asarray(file)
-    colours = _decode(path)
-    if np.ptp(colours, axis=2).any():
+def read_values(path: Path | str) -> NDArray:
+    """The H×W numbers stored in a PNG, TIFF, PGM, PFM, NPY or EXR file, upright."""
+    path = Path(path)
+    if reader := READERS.get(path.suffix.lower()):
+        with reading(path, RuntimeError, OverflowError):
+            values = np.atleast_3d(reader(path))
+    else:
+        values = np.atleast_3d(decode(path, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH))
+    first, *others = np.moveaxis(values, 2, 0)[:3]
+    if not all(np.array_equal(first, other, equal_nan=True) for other in others):
         raise StereoforgeError(
             f"{path} is a coloured picture or a colour-mapped one, not a map of numbers. Give the values themselves."
         )
-    return colours[..., 0]
+    return np.ascontiguousarray(first, first.dtype.newbyteorder("="))
 
 
-def read_map(path: Path, divisor: float = 1.0) -> Map:
+def read_map(path: Path | str, divisor: float = 1.0) -> Map:
     return to_map(read_values(path), divisor)
 
 
 def to_map(values: NDArray, divisor: float = 1.0) -> Map:
     """Stored values over `divisor`. Unknown pixels, zero in whole-number files and non-finite in others, become inf."""
     known = np.isfinite(values) if values.dtype.kind == "f" else values > 0
-    return np.where(known, values / divisor, np.inf).astype(np.float32)
+    return np.divide(values, divisor, out=np.full(values.shape, np.inf, np.float32), where=known, dtype=np.float32)

@@ -1,4 +1,7 @@
-"""How stages pass samples: a few safetensors files and a Parquet index. Equal samples give equal bytes."""
+"""How stages pass samples: a few safetensors files and a Parquet index. Equal samples give equal bytes.
+
+A row of the index may instead link to a dataset's own files.
+"""
 
 import hashlib
 import json
@@ -13,17 +16,20 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 from safetensors.numpy import save_file
 
+from stereoforge.datasets.links import Link
 from stereoforge.errors import StereoforgeError
 from stereoforge.geometry.calibration import Calibration
 from stereoforge.io.atomic import replacing
-from stereoforge.progress import Progress
+from stereoforge.io.digest import listing_digest
+from stereoforge.progress import Progress, log
 from stereoforge.sample import MAPS, Sample, Samples
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 INDEX = "index.parquet"
 SHARD_BYTES = 2**27
 PART = 32  # samples; an interruption costs no more
-COLUMNS = ["name", "shard", "slot", "arrays", "calibration"]
+COLUMNS = ["name", "shard", "slot", "arrays", "calibration", "link"]
+STAND_INS = 10  # unreadable samples in a row, after which the disk is more likely at fault than a file
 
 
 def _checksum(arrays: Iterable[NDArray]) -> str:
@@ -34,16 +40,17 @@ def _checksum(arrays: Iterable[NDArray]) -> str:
     return digest.hexdigest()
 
 
-def write_shards(folder: Path, samples: Iterable[Sample]) -> None:
-    """Write `samples` in constant memory."""
-    rows, remaining = [], iter(samples)
+def write_shards(folder: Path, samples: Iterable[Sample], links: Iterable[Link] = ()) -> None:
+    """Write `samples` in constant memory. No linked file is opened, so which arrays it holds is left to the filter."""
+    rows = [(link.name, "", 0, "", "null", str(link), listing_digest(link.entry.files.values())) for link in links]
+    remaining = iter(samples)
     for number in count():
         shard, tensors, size = f"{number:05d}.safetensors", dict[str, NDArray](), 0
         for slot, sample in enumerate(remaining):
             arrays = {key: np.ascontiguousarray(array) for key, array in sample.arrays().items()}
             tensors |= {f"{slot}/{key}": array for key, array in arrays.items()}
             calibration = json.dumps(sample.calibration and asdict(sample.calibration))
-            rows.append((sample.name, shard, slot, ",".join(arrays), calibration, _checksum(arrays.values())))
+            rows.append((sample.name, shard, slot, ",".join(arrays), calibration, "", _checksum(arrays.values())))
             if (size := size + sum(array.nbytes for array in arrays.values())) >= SHARD_BYTES:
                 break
         if not tensors:
@@ -90,6 +97,8 @@ class Shards:
         self.index = pd.read_parquet(folder / INDEX)
         if (version := self.index.attrs["version"]) > FORMAT_VERSION:
             raise StereoforgeError(f"{folder} has shard format {version}; upgrade Stereoforge to read it.")
+        self.index["link"] = self.index.get("link", "")  # format 1 has none
+        self._failed: set[str] = set()
         suitable = [self.needs is None or self.needs <= set(stored.split(",")) for stored in self.index["arrays"]]
         self._rows = (
             self.index[COLUMNS].to_numpy().repeat(np.array(suitable, int) * self.index.get("repeats", 1), axis=0)
@@ -98,19 +107,38 @@ class Shards:
     def __len__(self) -> int:
         return len(self._rows)
 
-    def __getitem__(self, position: int) -> Sample:
-        name, shard, slot, stored, calibration = self._rows[position]
-        keys = [key for key in stored.split(",") if self.needs is None or key in self.needs]
-        with safe_open(self.folder / shard, "np") as file:
-            arrays = {key: file.get_tensor(f"{slot}/{key}") for key in keys}
+    def read(self, position: int) -> Sample:
+        name, shard, slot, stored, calibration, link = self._rows[position]
+        if link:
+            sample = Link.parse(link).read(self.needs)
+            arrays, rig = {key: each for key, each in sample.arrays().items() if self._needed(key)}, sample.calibration
+        else:
+            with safe_open(self.folder / shard, "np") as file:
+                arrays = {key: file.get_tensor(f"{slot}/{key}") for key in filter(self._needed, stored.split(","))}
+            rig = (fields := json.loads(calibration)) and Calibration(**fields)
         maps = {key: arrays.pop(key) for key in MAPS if key in arrays}
-        fields = json.loads(calibration)
-        return Sample(name, arrays, calibration=fields and Calibration(**fields), **maps)
+        return Sample(name, arrays, calibration=rig, **maps)
+
+    def _needed(self, key: str) -> bool:
+        return self.needs is None or key in self.needs
+
+    def __getitem__(self, position: int) -> Sample:
+        """If a linked file has gone bad since the filter read it, the next sample stands in, and the run goes on."""
+        position = range(len(self))[position]
+        for step in range(STAND_INS):
+            try:
+                return self.read((position + step) % len(self))
+            except StereoforgeError as error:
+                if str(error) not in self._failed:
+                    log.warning("Skipping a sample: %s", error)
+                self._failed.add(str(error))
+        return self.read(position)
 
     def __iter__(self) -> Iterator[Sample]:
         return (self[position] for position in range(len(self)))
 
 
-def open_sets(folder: Path, names: Iterable[str]) -> dict[str, Shards]:
-    """Those of the named sets that `folder` has."""
-    return {name: Shards(folder / name) for name in names if (folder / name).is_dir()}
+def open_sets(folder: Path, names: Iterable[str], *, pairs: bool = True) -> dict[str, Shards]:
+    """Those of the named sets that `folder` has; and unless `pairs` is false, that have right views."""
+    sets = {name: Shards(folder / name) for name in names if (folder / name).is_dir()}
+    return {name: each for name, each in sets.items() if not pairs or each.index["arrays"].str.contains("right").all()}

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from stereoforge.errors import StereoforgeError
 from stereoforge.geometry.resize import resize_nearest
 from stereoforge.io.images import read_map
-from stereoforge.rig.pairs import Pair
+from stereoforge.rig.alignment import Pair
 from stereoforge.sample import Map
 from stereoforge.stereo.estimate import overview
 from stereoforge.stereo.matcher import Matcher

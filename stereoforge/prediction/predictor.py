@@ -16,7 +16,8 @@ from stereoforge.layers import fold_norms
 from stereoforge.mono.network import MonoDepth
 from stereoforge.prediction.hints import read_hints
 from stereoforge.progress import log
-from stereoforge.rig.pairs import fitting_rigs, prepare_pair
+from stereoforge.rig.alignment import fitting_rigs
+from stereoforge.rig.pairs import prepare_pair
 from stereoforge.rig.rig import Rig
 from stereoforge.sample import Image, Map, Mask
 from stereoforge.settings.stereo import STARTER_MATCHER

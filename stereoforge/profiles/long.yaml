@@ -5,9 +5,11 @@ data:
     varied:
       scenes: {size: [192, 384], max_disparity: 128, layout: varied}
       rendered: 3000
+      datasets: [own]
     multiview:
       scenes: {size: [128, 256], max_disparity: 80, layout: varied}
       rendered: 1000
+      datasets: [own]
       true_views: true
     street:
       scenes: {size: [128, 256], max_disparity: 48, layout: street}
@@ -34,7 +36,7 @@ genstereo:
   fillers: [background, blank, inpainting, genstereo, fast]
   tests:
     views: [rendered, middeval3, middlebury]
-    matching: [rendered, middeval3, middlebury, eth3d, kitti2015]
+    matching: [rendered, middeval3, middlebury, eth3d, kitti2015, own]
 dms:
   generator:
     training: {steps: 1000, checkpoint_every: 500}
@@ -64,7 +66,7 @@ dms:
     fast: {data: matched/street, views: [ll, rr, centre]}
     true_views: {data: filtered/street, views: [ll, rr, centre]}
   tests:
-    stereo: [rendered_multiview, rendered, middeval3, middlebury, eth3d, kitti2015]
+    stereo: [rendered_multiview, rendered, middeval3, middlebury, eth3d, kitti2015, own]
     sgm: [rendered_street, middeval3]
 sass:
   data: multiview
@@ -82,7 +84,7 @@ sass:
     daus: {features: encoder, feature_metric: 3, ssim_share: 0.15, rounds: 3}
     fcss: {features: fcss, feature_metric: 3, ssim_share: 0.15, contrastive: 5}
     sass: {features: sass, feature_metric: 3, ssim_share: 0.15, contrastive: 5}
-  tests: [rendered_multiview, middeval3, kitti2015]
+  tests: [rendered_multiview, middeval3, kitti2015, own]
 structured_light:
   matcher:
     max_disparity: 128

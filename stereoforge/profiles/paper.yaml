@@ -10,7 +10,7 @@ data:
     street:
       scenes: {size: [384, 1248], max_disparity: 96, layout: street}
       rendered: 0
-      datasets: [kitti_raw]
+      datasets: [kitti_eigen_train]
       resize: [384, 1248]
     nyu:
       scenes: {size: [480, 640], max_disparity: 96, layout: varied}
@@ -20,8 +20,8 @@ data:
       scenes: {size: [384, 512], max_disparity: 96, layout: varied}
       rendered: 0
       datasets: [gdsr_rgbdd_train]
-  public_tests: [motorcycle, middeval3, middlebury, middlebury_multiview, eth3d, kitti2015, kitti2012, gdsr_middlebury,
-    gdsr_lu, gdsr_nyu, gdsr_rgbdd]
+  public_tests: [motorcycle, middeval3, middlebury, middlebury_multiview, eth3d, kitti2015, kitti2012, kitti_eigen,
+    gdsr_middlebury, gdsr_lu, gdsr_nyu, gdsr_rgbdd]
   test_limit: 1000
 genstereo:
   generator:
@@ -77,9 +77,9 @@ dms:
     baseline: {data: filtered/street}
     dms: {data: prompted/street, views: [ll, rr, centre]}
   tests:
-    stereo: [rendered, middeval3, eth3d, kitti2015, kitti2012]
+    stereo: [rendered, middeval3, eth3d, kitti2015, kitti2012, own]
     sgm: [kitti2015]
-    mono_unscaled: []
+    mono_unscaled: [kitti_eigen]
     mono: [rendered_street, motorcycle, middeval3, eth3d]
 sass:
   data: street

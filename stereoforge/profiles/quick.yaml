@@ -5,13 +5,16 @@ papers: [genstereo, dms, sass, structured_light, ssdnet]
 
 data:
   root: null  # a folder of public datasets, which is only read
+  own: {}  # your own footage, by name; `stereoforge init . --data DIR` enters it as `own`
   corpora:  # training data; sizes are [height, width]
     varied:
       scenes: {size: [128, 256], max_disparity: 80, layout: varied}
       rendered: 1200
+      datasets: [own]
     multiview:  # DMS's stereo pairs
       scenes: {size: [128, 256], max_disparity: 80, layout: varied}
       rendered: 300
+      datasets: [own]
       true_views: true
     street:  # one rig's footage, which monocular depth needs
       scenes: {size: [128, 256], max_disparity: 48, layout: street}
@@ -38,6 +41,7 @@ filter:
   min_agreement: 0.55
   min_dataset_share: 0.1
   audit: 50
+  keep_overlap: false
 
 # In each table of variants, the first is the baseline that the report compares the others with.
 
@@ -66,7 +70,7 @@ genstereo:
   tests:
     views: [rendered, motorcycle, middeval3]
     other_views: [middlebury_multiview]
-    matching: [rendered, motorcycle, middeval3, eth3d, kitti2015, kitti2012]
+    matching: [rendered, motorcycle, middeval3, eth3d, kitti2015, kitti2012, own]
 
 dms:
   corpora: [multiview, street]
@@ -101,7 +105,7 @@ dms:
     fast: {data: matched/street, views: [ll, rr, centre]}
   tests:
     views: [rendered_street, middlebury_multiview]
-    stereo: [rendered_multiview, motorcycle, middeval3, eth3d, kitti2015, kitti2012]
+    stereo: [rendered_multiview, motorcycle, middeval3, eth3d, kitti2015, kitti2012, own]
     sgm: [rendered_street, motorcycle]
     mono_unscaled: [rendered_street]
     mono: [motorcycle, kitti_raw]
@@ -145,7 +149,7 @@ sass:
     restore_baseline: {restored: true}
     daus: {features: encoder, feature_metric: 3, ssim_share: 0.15, rounds: 3}
     sass: {features: sass, feature_metric: 3, ssim_share: 0.15, contrastive: 5}
-  tests: [motorcycle, middeval3, kitti2015]
+  tests: [motorcycle, middeval3, kitti2015, own]
 
 structured_light:
   data: varied

@@ -5,9 +5,11 @@ data:
     varied:
       scenes: {size: [64, 128], max_disparity: 32, layout: varied}
       rendered: 16
+      datasets: [own]
     street:
       scenes: {size: [64, 128], max_disparity: 16, layout: street}
       rendered: 8
+      datasets: [own]
       true_views: true
   rendered_tests:
     rendered:
@@ -46,7 +48,7 @@ dms:
   mono_variants:
     baseline: {data: filtered/street}
     fast: {data: matched/street, views: [ll, rr, centre]}
-  tests: {stereo: [rendered_street, motorcycle, middeval3], sgm: [rendered_street]}
+  tests: {stereo: [rendered_street, motorcycle, middeval3, own], sgm: [rendered_street]}
 sass:
   settings: [noise_020]
   matcher:
@@ -55,7 +57,7 @@ sass:
   training: {steps: 4, crop: [64, 128]}
   restorer:
     training: {steps: 4}
-  tests: [rendered, motorcycle, middeval3]
+  tests: [rendered, motorcycle, middeval3, own]
 structured_light:
   matcher:
     training: {steps: 4, crop: [64, 128]}

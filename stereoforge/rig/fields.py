@@ -3,16 +3,18 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
+from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
 from ruamel.yaml import YAML, YAMLError
 
 from stereoforge.errors import StereoforgeError
-from stereoforge.io.images import reading
+from stereoforge.io.reading import read_text, reading
 
 MAX_BYTES = 2**20
 
@@ -23,13 +25,16 @@ def _from_xml(element: ElementTree.Element) -> Any:
 
 def _parse(path: Path) -> Any:
     if path.suffix.lower() == ".npz":
-        with np.load(path) as arrays:
-            return {name: array.tolist() for name, array in arrays.items()}
+        with np.load(path) as arrays:  # which may hold whole rectification maps too
+            small = (each.filename for each in arrays.zip.infolist() if each.file_size <= MAX_BYTES)
+            return {name.removesuffix(".npy"): arrays[name].tolist() for name in small}
     if path.stat().st_size > MAX_BYTES:
         raise StereoforgeError(f"{path} is over {MAX_BYTES // 2**20} MB, so it is not a calibration file.")
-    text = re.sub(r"[^\S\n]", " ", path.read_text("utf-8-sig", errors="replace"))  # YAML knows only plain spaces
-    if "\0" in text:
-        raise StereoforgeError(f"{path} is not UTF-8 text. Name a calibration file, and save it as UTF-8.")
+    return _parse_text(re.sub(r"[^\S\n]", " ", read_text(path)))  # YAML knows only plain spaces
+
+
+@lru_cache(maxsize=64)  # a dataset's frames share their calibration
+def _parse_text(text: str) -> Any:
     if text.lstrip().startswith("<"):
         return _from_xml(ElementTree.fromstring(text.strip()))
     # Without OpenCV's header, and with Middlebury's `key=value` respelt, every other format is YAML.
@@ -58,9 +63,9 @@ class Fields:
         return cls(source, {re.sub(r"[\W_]", "", str(name).lower()): value for name, value in values.items()})
 
     @classmethod
-    def read(cls, path: Path) -> "Fields":
-        with reading(path, YAMLError, RecursionError):
-            return cls.of(str(path), _parse(path))
+    def read(cls, path: Path | str) -> "Fields":
+        with reading(path, YAMLError, RecursionError, BadZipFile, MemoryError):
+            return cls.of(str(path), _parse(Path(path)))
 
     def find(self, *names: str) -> str | None:
         return next((name for name in names if name in self.values), None)

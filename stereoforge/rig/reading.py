@@ -35,17 +35,20 @@ def _by_hand(fields: Fields, baseline: float) -> Rig:
     return Rig(Calibration(fx=fx, fy=fy, cx=cx, cy=cy, baseline=baseline, doffs=doffs), fields.size)
 
 
-def read_files(paths: Sequence[Path]) -> list[Fields]:
+def calibration_files(paths: Sequence[Path]) -> list[Path]:
     """A folder stands for its files, and one camera_info file brings its sibling."""
     files = [file for path in paths for file in (listing(path, SUFFIXES) if path.is_dir() else [path])]
-    if not files:
+    if paths and not files:
         raise StereoforgeError(f"There is no calibration file in {paths[0]}. Name the file itself.")
-    read = [Fields.read(file) for file in files]
-    if len(read) == 1 and is_camera_info(read[0]):
+    if len(files) == 1 and is_camera_info(Fields.read(files[0])):
         near = listing(files[0].parent, SUFFIXES)
         twins = [each for each in near if EITHER.sub("", each.name) == EITHER.sub("", files[0].name)]
-        return [Fields.read(each) for each in twins] if len(twins) == 2 else read
-    return read
+        return twins if len(twins) == 2 else files
+    return files
+
+
+def read_files(paths: Sequence[Path]) -> list[Fields]:
+    return [Fields.read(file) for file in calibration_files(paths)]
 
 
 def _merged(files: list[Fields]) -> Fields:

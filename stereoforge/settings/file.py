@@ -9,6 +9,7 @@ from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML, YAMLError
 
 from stereoforge.errors import StereoforgeError
+from stereoforge.io.reading import read_text
 from stereoforge.settings.params import Params
 
 
@@ -24,8 +25,8 @@ def yaml() -> YAML:
 
 def read_yaml(path: Path) -> Any:
     try:
-        document = yaml().load(path)
-    except (OSError, YAMLError) as error:
+        document = yaml().load(read_text(path) + "\n")
+    except (OSError, ValueError, YAMLError) as error:
         raise StereoforgeError(f"Cannot read {path}: {error}") from error
     if not isinstance(document, dict):
         raise StereoforgeError(f"{path} holds no settings. Delete it and run `stereoforge init` to get the defaults.")

@@ -1,14 +1,16 @@
 """params.yaml as a whole: a section per paper, and the checks that reach across sections."""
 
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 from typing_extensions import TypedDict
 
+from stereoforge.datasets.catalogue import BUNDLED, DATASETS
 from stereoforge.settings.base import Name, Section, Training
-from stereoforge.settings.data import Corpus, Filter, PublicSet, RenderedTests
+from stereoforge.settings.data import OWN_NAME, Corpus, Filter, OwnData, RenderedTests
 from stereoforge.settings.dms import MonoTraining, MultiViewLoss, Sources
 from stereoforge.settings.generation import DmsTraining, ExtraViews, GenStereoTraining, RightViews, StarterGenerator
 from stereoforge.settings.matcher import BACKBONES, WITH_FEATURES, WITH_HINTS
@@ -28,11 +30,17 @@ RESERVED = {"constant", "sgbm", "sgm", "restore_sgm", "start", "starter", "bicub
 RESERVED |= {"structured_light_alone", "interpolated", "guided_filter"}
 
 
+def _share_samples(*names: str) -> bool:
+    (one, other), wholes = names, [name in DATASETS and DATASETS[name].part_of for name in names]
+    return one == other or one == wholes[1] or other == wholes[0]
+
+
 class Data(Section):
     root: str | None
+    own: dict[Name, OwnData] = {}
     corpora: Named[Corpus]
     rendered_tests: dict[Annotated[str, Field(pattern=r"^rendered[a-z0-9_]*$")], RenderedTests]
-    public_tests: list[PublicSet]
+    public_tests: list[str]
     test_limit: PositiveInt
 
 
@@ -141,7 +149,8 @@ class Params(Section):
 
     def _unknown_names(self) -> Iterator[str]:
         corpora = list(self.data.corpora)
-        everything = [*self.data.rendered_tests, *self.data.public_tests]
+        own = list(dict.fromkeys([OWN_NAME, *self.data.own]))
+        everything = [*self.data.rendered_tests, *self.data.public_tests, *own]
         pairs = [name for name in everything if not name.startswith("gdsr")]
         dense = [name for name in everything if not name.startswith("kitti")]
         dense_pairs = [name for name in pairs if name in dense]
@@ -168,9 +177,20 @@ class Params(Section):
             "structured_light.tests": (self.structured_light.tests, dense_pairs),
             "ssdnet.tests": (self.ssdnet.tests, dense),
         }
+        references["data.public_tests"] = (self.data.public_tests, list(DATASETS))
+        trainable = [name for name in (*DATASETS, *own) if name != BUNDLED]
+        references |= {
+            f"data.corpora.{name}.datasets": (corpus.datasets, trainable) for name, corpus in self.data.corpora.items()
+        }
         folders = [f"filtered/{corpus}" for corpus in corpora]
         folders += [f"{origin}/{corpus}" for origin in ("prompted", "matched") for corpus in self.dms.corpora]
         references |= {f"{key}.data": ([sources.data], folders) for key, sources in self._sources().items()}
+        used = {name for names, _ in references.values() for name in names}
+        for name in self.data.own:
+            if name in DATASETS or name.startswith("rendered") or name == "unlabelled":
+                yield f"data.own.{name}: that name is taken; choose another"
+            elif name not in used:
+                yield f"data.own.{name}: nothing uses it; add {name} to a corpus's datasets or to a paper's tests"
         for key, (names, allowed) in references.items():
             yield from (f"{key}: '{name}' is not one of {', '.join(allowed)}" for name in names if name not in allowed)
 
@@ -186,11 +206,13 @@ class Params(Section):
 
     def _conflicts(self) -> Iterator[str]:
         for name, corpus in self.data.corpora.items():
-            for dataset in sorted(set(corpus.datasets) & set(self.data.public_tests)):
-                yield f"data.corpora.{name}.datasets: '{dataset}' is in data.public_tests, so is never trained on"
+            for dataset, tested in product(corpus.datasets, self.data.public_tests):
+                if _share_samples(dataset, tested):
+                    why = "is" if dataset == tested else f"shares samples with '{tested}', which is"
+                    yield f"data.corpora.{name}.datasets: '{dataset}' {why} a public test set, so is never trained on"
         for key, sources in self._sources().items():
             source = self.data.corpora.get(sources.data.removeprefix("filtered/"))
-            if sources.views and source and (source.datasets or not source.true_views):
+            if sources.views and source and (set(source.datasets) & DATASETS.keys() or not source.true_views):
                 yield f"{key}.views: {sources.data} has no extra views; set true_views, or use generated ones"
         variants = {
             "dms.stereo_variants": self.dms.stereo_variants.keys(),

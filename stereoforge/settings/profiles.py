@@ -9,7 +9,16 @@ from stereoforge.settings.params import Profile
 FOLDER = Path(__file__).parents[1] / "profiles"
 
 # Tables whose rows users name themselves. One is replaced whole, or a deleted row would keep coming back.
-TABLES = {"corpora", "rendered_tests", "stereo_variants", "mono_variants", "variants", "degradations", "starters"}
+TABLES = {
+    "own",
+    "corpora",
+    "rendered_tests",
+    "stereo_variants",
+    "mono_variants",
+    "variants",
+    "degradations",
+    "starters",
+}
 
 
 def _are_sections(key: str, *values: Any) -> bool:

@@ -16,7 +16,7 @@ from stereoforge.io.images import as_rgb, read_image
 from stereoforge.io.writers import write_map, write_picture
 from stereoforge.paths import Paths, as_paths
 from stereoforge.progress import log
-from stereoforge.rig.pairs import SMALLEST
+from stereoforge.rig.alignment import SMALLEST
 from stereoforge.sample import Image, Map
 from stereoforge.settings.structured_light import BlockMatching
 from stereoforge.structured_light.detection import DOTTED, dot_width, dottiness

@@ -1,0 +1,39 @@
+"""What all readers of users' files share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import charset_normalizer
+
+from stereoforge.errors import StereoforgeError
+
+MOST_PIXELS = 200_000_000
+TOO_LARGE = f"it has over {MOST_PIXELS // 10**6} megapixels, the limit"
+
+
+@contextmanager
+def reading(path: Path | str, *also: type[Exception]) -> Iterator[None]:
+    """Turn whatever a parser raises on a broken file into a message that names the file."""
+    broken: tuple[type[Exception], ...] = (OSError, ValueError, LookupError, SyntaxError, EOFError, *also)
+    try:
+        yield
+    except broken as error:
+        cause = " ".join(str(error).split()).rstrip(".")
+        raise StereoforgeError(f"Cannot read {path}: {cause}. Restore, correct or remove the file.") from error
+
+
+def check_size(width: int, height: int, most_held: float = float("inf")) -> None:
+    """Judge a header before anything is allocated. `most_held` is how many pixels the rest of the file could hold."""
+    if min(width, height) < 1 or width * height > most_held:
+        raise ValueError(f"its header says {width}×{height}, but it is cut short or damaged")
+    if width * height > MOST_PIXELS:
+        raise ValueError(TOO_LARGE)
+
+
+def read_text(path: Path) -> str:
+    """In the encodings that editors and spreadsheets save, with plain line ends."""
+    text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    if text is None or "\0" in str(text):
+        raise ValueError("it is not text")
+    return "\n".join(str(text).splitlines())

@@ -1,0 +1,1 @@
+"""`stereoforge evaluate`: any tool's predictions, under each benchmark's own protocol."""
