@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from stages.job import Job
-from stereoforge.datasets.catalogue import BUNDLED
 from stereoforge.datasets.shelf import Shelf, read_links
 from stereoforge.io.shards import write_shards
 from stereoforge.parallel import read_ahead
@@ -30,6 +30,7 @@ def main(job: Job) -> None:
         write_shards(job.out / name, track(read_ahead(scenes), name, len(scenes)))
     shelf = Shelf(job.params["data.root"], job.setting("data.own", dict[str, OwnData]))
     for name in (*job.setting("data.public_tests", list[str]), *shelf.own):
-        if links := shelf.tests(name, job.setting("data.test_limit", int)):
-            labelled = name == BUNDLED or "truth" in links[0].entry.files
-            write_shards(job.out / ("" if labelled else "unlabelled") / name, _scorable(read_links(links, name)))
+        samples = _scorable(read_links(shelf.tests(name, job.setting("data.test_limit", int)), name))
+        if first := next(samples, None):
+            labelled = first.disparity is not None or (first.depth is not None and "right" not in first.views)
+            write_shards(job.out / ("" if labelled else "unlabelled") / name, chain([first], samples))

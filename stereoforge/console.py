@@ -18,5 +18,7 @@ def reporting() -> Iterator[None]:
         yield
     except (StereoforgeError, OSError) as error:
         sys.exit(f"Error: {error}")
+    except MemoryError:
+        sys.exit("Error: There is not enough memory. Use smaller pictures or batches.")
     finally:
         log.removeHandler(handler)

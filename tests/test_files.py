@@ -183,7 +183,13 @@ def test_damage_gives_a_map_or_a_message(tmp_path_factory, suffix, data):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_text_as_windows_saves_it(tmp_path, encoding):
     (tmp_path / "list.csv").write_bytes("left;right\r\ncaméra/ü 1.png;b.png\r\n".encode(encoding))
-    assert read_text(tmp_path / "list.csv") == "left;right\ncaméra/ü 1.png;b.png"
+    assert read_text(tmp_path / "list.csv") == "left;right\ncaméra/ü 1.png;b.png\n"
+
+
+@given(st.text("aé ü´\u0301日本語Жßθกำ€…/_1", min_size=1))
+def test_utf_8_is_never_taken_for_another_encoding(tmp_path_factory, name):
+    (path := tmp_path_factory.mktemp("text") / "list.csv").write_bytes(f"left\n{name}.png".encode())
+    assert read_text(path) == f"left\n{name}.png"
 
 
 def test_units():

@@ -55,7 +55,7 @@ def compare_matchers(
     comparison = Comparison(setting, f"{note} {PROTOCOL}", baseline, others, metrics)
     for trial in repeated_trials(board, comparison, open_sets(tests, names), settings.repeats):
         score_disparities(trial, estimates(trial, runs[trial.repeat]))
-    if unlabelled := open_sets(tests / "unlabelled", names):
+    if unlabelled := open_sets(tests / "unlabelled", names, having=["right"]):
         comparison = Comparison(f"{setting}_unlabelled", f"{note} {LABEL_FREE}", baseline, others, ["rebuild_error"])
         for trial in repeated_trials(board, comparison, unlabelled, settings.repeats):
             score_without_truth(trial, estimates(trial, runs[trial.repeat]))

@@ -20,7 +20,7 @@ CLASSIFIER = "Percentage of 64×64 patches of the test images, each given a rand
 
 def main(job: Job, tests: Path, models: Path) -> None:
     board, paper, upsampler = Scoreboard(job.out), job.setting("ssdnet", SsdNetPaper), Upsampler()
-    sets, shape = open_sets(tests, paper.tests, pairs=False), paper.network.shape
+    sets, shape = open_sets(tests, paper.tests, having=()), paper.network.shape
     protocol = (
         f"The network is our reading of the paper's supplement, {shape.width} channels wide and {shape.blocks} blocks "
         f"deep{', with our local contrast normalisation' if shape.local_contrast else ''}. The starter is the shipped "

@@ -67,7 +67,7 @@ def _unlabelled(source: Source) -> Iterator[Problem]:
         sequences[entry.sequence, entry.split, entry.base].append(entry)
     for entries in sequences.values():
         lacking = [entry for entry in entries if "truth" not in entry.files]
-        if 0 < 4 * len(lacking) <= len(entries):
+        if 2 * len(lacking) <= len(entries) and source.name != "kitti_raw":  # whose scanner skipped some frames
             yield from (Problem("orphan", entry.name, "It has no truth, unlike its neighbours.") for entry in lacking)
 
 
@@ -94,7 +94,7 @@ def audit(source: Source, examinations: list[Examination], max_disparity: int | 
     return Audit(
         samples=len(source),
         labelled=sum("truth" in entry.files for entry in source.entries),
-        sequences=len({entry.sequence or entry.name for entry in source.entries}),
+        sequences=len({entry.sequence for entry in source.entries}),
         matched=sum(each.verdict.reason not in ("unchecked", "unreadable") for each in examinations),
         sizes=dict(Counter("{}×{}".format(*each.size) for each in examinations if each.size).most_common()),
         disparity_range=(round(float(ranges.min()), 1), round(float(ranges.max()), 1)) if len(ranges) else None,

@@ -56,7 +56,8 @@ def by_kind(problems: list[Problem]) -> dict[str, list[str]]:
 
 def facts(audit: Audit) -> str:
     sizes = list(audit.sizes)
-    parts = [f"{audit.samples} sample(s) in {audit.sequences} sequence(s), {audit.labelled} with truth"]
+    sequences = f" in {audit.sequences} sequences" * (audit.sequences > 1)
+    parts = [f"{audit.samples} sample(s){sequences}, {audit.labelled} with truth"]
     parts += [" or ".join(sizes) if len(sizes) < 3 else f"{sizes[0]} and {len(sizes) - 1} other sizes"] * bool(sizes)
     parts += ["disparity from {:.0f} to {:.0f} px".format(*audit.disparity_range)] if audit.disparity_range else []
     parts += [f"rows {audit.vertical_error:.2f} px apart"] if audit.vertical_error is not None else []

@@ -2,6 +2,7 @@
 
 import json as jsonlib
 import shlex
+import sys
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
@@ -250,5 +251,6 @@ def export(
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     with reporting():
         app()

@@ -12,7 +12,7 @@ from stereoforge.io.images import read_map, read_values
 from stereoforge.io.reading import read_text, reading
 from stereoforge.rig.benchmarks import middlebury
 from stereoforge.rig.fields import Fields
-from stereoforge.sample import Sample
+from stereoforge.sample import Mask, Sample
 
 HOMEPAGE = "vision.middlebury.edu/stereo"
 NOT_OCCLUDED = 255
@@ -24,13 +24,16 @@ def read_calibration(path: Path | str) -> Calibration:
     return middlebury(Fields.read(path)).rectified
 
 
+def read_visible(path: str) -> Mask:
+    return read_values(path) == NOT_OCCLUDED
+
+
 def _read_scene(entry: Entry, views: Views) -> Sample:
-    mask = entry.read("mask", read_values)
     return Sample(
         entry.name,
         views,
         disparity=entry.read("truth", read_map),
-        visible=None if mask is None else mask == NOT_OCCLUDED,
+        visible=entry.read("mask", read_visible),
         calibration=entry.read("calibration", read_calibration),
     )
 
@@ -57,6 +60,7 @@ def _two_view(split: str, *apart: str) -> Layout:
     """The truth is a second archive, which may have been unpacked `apart`."""
     return Layout(
         "{scene}",
+        sequence=split,
         left=f"{split}/{{scene}}/im0.png",
         right=f"{split}/{{scene}}/im1.png",
         truth=tuple(f"{folder}/{{scene}}/disp0GT.pfm" for folder in (*apart, split)),
@@ -84,7 +88,7 @@ CLASSIC = [
     *(_third_edition(size, divisor) for size, divisor in (("Third", 3), ("Half", 2), ("Full", 1))),
 ]
 # The truth spans im2 to im6, two of our baselines. Most copies lack the outer views, so the first must be there.
-_multiview = _in("2003/{scene}", "{scene}", divisor=8, where=None, truth="disp2.pgm", **NINE_VIEWS)
+_multiview = _in("2003/{scene}", "{scene}", divisor=8, truth="disp2.pgm", **NINE_VIEWS)
 _2014 = _in(
     "{scene}",
     "{scene}",

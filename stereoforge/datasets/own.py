@@ -25,7 +25,8 @@ EARLY = 500  # frames, among which they are chosen, so that a video need not be 
 
 def _names(entries: list[Entry]) -> list[str]:
     """Stems, or scenes where those only name the view; and as many folders too as it takes to tell them apart."""
-    paths = [next(iter(entry.files.values()), "").rpartition(".")[0].split("/") for entry in entries]
+    firsts = (next(iter(entry.files.values()), "").encode(errors="replace").decode() for entry in entries)
+    paths = [path.rpartition(".")[0].split("/") for path in firsts]
     in_scenes = all(not frame_key(parts[-1]) and len(parts) > 2 and frame_key(parts[-2]) for parts in paths)
     paths = [parts[:-1] for parts in paths] if in_scenes else paths
     frames = ["" if entry.frame is None else f"_{entry.frame:06d}" for entry in entries]

@@ -32,6 +32,7 @@ KINDS = re.compile(
     r"|(?<![a-z])(?:gt|maps?|data|noc|occ)(?![a-z])"
 )
 SPLITS = dict.fromkeys(("train", "training"), "train") | dict.fromkeys(("test", "testing", "val", "validation"), "test")
+SCENE_FILES = {"calibration": "calib.txt", "mask": "mask0nocc.png"}  # as Middlebury has them
 LISTED_ROLES = {"depth": "truth", "disparity": "truth", "calib": "calibration"}
 
 
@@ -78,8 +79,9 @@ def _with_truth(tree: Tree, frames: list[dict[str, str]]) -> Found:
             strays.append(f"{' and '.join(maps)} could each be the truth of {files['left']}. Keep one, or use a list.")
         elif maps:
             files["truth"] = maps[0]
-        if calibration := tree.find(f"{files['left'].rpartition('/')[0]}/calib.txt"):
-            files["calibration"] = calibration
+        for role, name in SCENE_FILES.items():
+            if beside := tree.find(f"{files['left'].rpartition('/')[0]}/{name}"):
+                files[role] = beside
         split = next((SPLITS[word] for word in folder.split() if word in SPLITS), "")
         # Where each frame has a folder to itself, the folders may well be the frames of one recording.
         entries.append(Entry("", files, sequence=folder if frame else split, split=split))

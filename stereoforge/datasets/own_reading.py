@@ -6,6 +6,7 @@ import numpy as np
 
 from stereoforge.datasets.dataset import Dataset, Views
 from stereoforge.datasets.layout import Entry
+from stereoforge.datasets.middlebury import read_visible
 from stereoforge.io.digest import listing_digest
 from stereoforge.io.images import read_values
 from stereoforge.io.units import Unit, ask_for_unit
@@ -50,10 +51,10 @@ def _read(entry: Entry, views: Views) -> Sample:
     height, width = views["left"].shape[:2] if truth is None else truth.shape
     calibration = rig.calibration((width, height)) if rig else None
     if truth is None or not unit or not unit.depth:
-        return Sample(entry.name, views, truth, calibration=calibration)
+        return Sample(entry.name, views, truth, entry.read("mask", read_visible), calibration=calibration)
     if rig and calibration and "right" in views:
         return Sample(entry.name, views, calibration.disparity(rig.rectify_depth(truth)), calibration=calibration)
     return Sample(entry.name, views, depth=truth, calibration=calibration)
 
 
-OWN = Dataset([], "your own data", _read, unit="m, or px of disparity")
+OWN = Dataset([], "your own data, at most `width` wide", _read, unit="m, or px of disparity")

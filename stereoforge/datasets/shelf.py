@@ -1,11 +1,13 @@
 """The datasets that a workspace's settings name, as the pipeline uses them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from stereoforge.datasets.catalogue import DATASETS, find_dataset
+from stereoforge.datasets.dataset import Views
+from stereoforge.datasets.layout import Entry
 from stereoforge.datasets.links import Link
 from stereoforge.datasets.own import open_own
 from stereoforge.datasets.own_reading import OWN
@@ -67,13 +69,13 @@ class Shelf:
 
 def read_links(links: list[Link], label: str) -> Iterator[Sample]:
     """On all cores. A sample that cannot be read is reported and left out."""
+    by_entry = {id(link.entry): link for link in links}
 
-    def read(job: tuple) -> Sample | None:
-        link, (_, views) = job
+    def read(job: tuple[Entry, Callable[[], Views]]) -> Sample | None:
+        link, views = by_entry[id(job[0])], job[1]
         if isinstance(sample := attempt(lambda: link.sample(views())), StereoforgeError):
             log.warning("Skipping %s: %s", link.name, sample)
             return None
         return sample
 
-    jobs = zip(links, view_readers(link.entry for link in links), strict=True)
-    return filter(None, track(in_threads(read, jobs), label, len(links)))
+    return filter(None, track(in_threads(read, view_readers(link.entry for link in links)), label, len(links)))

@@ -39,8 +39,10 @@ def _video_views(entries: list[Entry]) -> Iterator[tuple[Entry, Callable[[], Vie
         raise StereoforgeError(f"Cannot read frame {entry.frame} of {first.files['left']}. Restore the file.")
 
     for entry in entries:
-        frame = next(frames, None)
-        yield entry, partial(_by_view, frame.read()) if frame else partial(missing, entry)
+        if frame := next(frames, None):
+            yield entry, partial(_by_view, frame.read())
+        elif footage.problems:  # or else the header's count was only an estimate
+            yield entry, partial(missing, entry)
 
 
 def view_readers(entries: Iterable[Entry]) -> Iterator[tuple[Entry, Callable[[], Views]]]:

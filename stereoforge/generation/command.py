@@ -105,7 +105,8 @@ def generate(
             if name == "right":
                 results.write(frame.name, {kind: join(source, view.image) for kind, join in joins.items()})
         results.write(frame.name, {} if in_place else {"disparity": used})
-        results.write_facts(frame.name, facts)
+        whole = used.size <= generator.painter.most_pixels
+        results.write_facts(frame.name, facts | {"method": "whole" if whole else "holes painted smaller"})
 
     done, problems = process_frames(footage, process, "generating", together=model is None)
     raise_for(problems, len(done), output)

@@ -138,7 +138,11 @@ class Shards:
         return (self[position] for position in range(len(self)))
 
 
-def open_sets(folder: Path, names: Iterable[str], *, pairs: bool = True) -> dict[str, Shards]:
-    """Those of the named sets that `folder` has; and unless `pairs` is false, that have right views."""
+def open_sets(folder: Path, names: Iterable[str], having: Iterable[str] = ("right", "disparity")) -> dict[str, Shards]:
+    """Those of the named sets that `folder` has, if their samples have these arrays."""
     sets = {name: Shards(folder / name) for name in names if (folder / name).is_dir()}
-    return {name: each for name, each in sets.items() if not pairs or each.index["arrays"].str.contains("right").all()}
+    return {
+        name: each
+        for name, each in sets.items()
+        if all(set(having) <= set(stored.split(",")) for stored in each.index["arrays"])
+    }

@@ -25,7 +25,7 @@ def yaml() -> YAML:
 
 def read_yaml(path: Path) -> Any:
     try:
-        document = yaml().load(read_text(path) + "\n")
+        document = yaml().load(read_text(path))
     except (OSError, ValueError, YAMLError) as error:
         raise StereoforgeError(f"Cannot read {path}: {error}") from error
     if not isinstance(document, dict):

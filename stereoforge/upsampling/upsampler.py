@@ -13,6 +13,7 @@ from stereoforge.errors import StereoforgeError
 from stereoforge.geometry.resize import resize_nearest
 from stereoforge.io.images import as_rgb
 from stereoforge.io.models import load_model
+from stereoforge.progress import log
 from stereoforge.sample import Image, Map, Mask
 from stereoforge.settings.upsampler import STARTER_UPSAMPLER
 from stereoforge.tensors import as_map, as_tensor, pad_to_multiple
@@ -97,6 +98,8 @@ class Upsampler:
     def _enlarge(self, small: Map, known: Mask, rgb: Image, offset: float) -> Map:
         result = np.empty(rgb.shape[:2], np.float32)
         device = next(self.network.parameters()).device
+        if max(result.shape) > TILE:
+            log.info("Upsampling %d×%d in overlapping tiles.", *result.shape[::-1])
         with torch.inference_mode():  # not in bfloat16, whose rounding would make the result vary with the unit
             whole = Grid.between(small.shape, result.shape, device, offset)
             for (rows, kept_rows), (columns, kept_columns) in product(*map(_bands, result.shape)):
