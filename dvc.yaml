@@ -190,6 +190,8 @@ stages:
     params: [profile, papers]
     deps: [.plan/report.json, data/filtered, reports/genstereo, reports/dms, reports/sass, reports/structured_light,
       reports/ssdnet]
-    outs: [reports/index.html]
+    outs: [reports/index.html, reports/tables]
+    plots:
+      - reports/curves: {x: step, y: loss}
     metrics:
       - reports/metrics.json: {cache: false}

@@ -1,15 +1,18 @@
 """`python -m pipeline run` runs the flow once; `serve` starts Prefect's UI, from which it can be run."""
 
 import os
+import socket
 import subprocess
 import sys
 import time
 import urllib.request
 from contextlib import suppress
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
+from pipeline.processes import guarded
 from stereoforge.console import reporting
 from stereoforge.errors import StereoforgeError
 from stereoforge.settings.file import load_params
@@ -28,36 +31,49 @@ def prepare() -> None:
     """Must come before Prefect is imported, which is when it reads its environment."""
     load_params(Path("params.yaml"))
     os.environ.update(NO_TELEMETRY)
+    # The database stays with the workspace, while the user's own profiles may still name a server.
+    if (profiles := Path("~/.prefect/profiles.toml").expanduser()).exists() and "PREFECT_HOME" not in os.environ:
+        os.environ.setdefault("PREFECT_PROFILES_PATH", str(profiles))
     os.environ.setdefault("PREFECT_HOME", str(Path(".prefect").resolve()))
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])  # for the stages
 
 
 @app.command()
-def run() -> None:
-    """Run the flow, on the server in PREFECT_API_URL or else on a temporary one."""
+def run(
+    papers: Annotated[str, typer.Option(metavar="LIST", help="Such as dms,sass; else those in params.yaml.")] = "",
+    overrides: Annotated[
+        list[str] | None, typer.Option("--set", "-S", metavar="KEY=VALUE", help="Change a setting in params.yaml.")
+    ] = None,
+    jobs: Annotated[int, typer.Option(min=0, metavar="N", help="Networks side by side; 0 fits the machine.")] = 0,
+) -> None:
+    """Run the flow, on the server that Prefect is configured for, or else on a temporary one."""
     prepare()
     from pipeline.flow import reproduce
 
-    reproduce()
+    changes = [f"papers=[{papers}]"] * bool(papers) + (overrides or [])
+    state = reproduce(overrides=changes, jobs=jobs, return_state=True)
+    if not state.is_completed():
+        raise StereoforgeError(state.message or state.name)
 
 
 @app.command()
 def serve(port: int = 4200) -> None:
     """Start Prefect's server and UI on this machine only, with the flow as a deployment."""
     prepare()
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except (OSError, OverflowError):
+        raise StereoforgeError(f"Port {port} is not free. Choose another with --port.") from None
     api = os.environ["PREFECT_API_URL"] = f"http://127.0.0.1:{port}/api"
     from prefect.deployments.runner import EntrypointType
 
     from pipeline.flow import reproduce
 
     command = [sys.executable, "-m", "prefect", "server", "start", "--host", "127.0.0.1", "--port", str(port)]
-    with subprocess.Popen(command) as server:
-        try:
-            _wait_for(api, server)
-            # DVC cannot run twice at once in a workspace.
-            reproduce.serve(name="workspace", limit=1, entrypoint_type=EntrypointType.MODULE_PATH)
-        finally:
-            server.terminate()
+    with guarded(command) as server:
+        _wait_for(api, server)
+        # DVC cannot run twice at once in a workspace.
+        reproduce.serve(name="workspace", limit=1, entrypoint_type=EntrypointType.MODULE_PATH)
 
 
 def _wait_for(api: str, server: subprocess.Popen) -> None:
@@ -65,7 +81,7 @@ def _wait_for(api: str, server: subprocess.Popen) -> None:
         with suppress(OSError), urllib.request.urlopen(f"{api}/health", timeout=1):
             return
         time.sleep(0.5)
-    raise StereoforgeError("Prefect's server did not start. If its port is taken, choose another with --port.")
+    raise StereoforgeError("Prefect's server did not start; its messages above say why.")
 
 
 if __name__ == "__main__":

@@ -53,3 +53,14 @@ def imported_modules(module: str) -> set[str]:
 
 def code_digest(module: str) -> str:
     return hashlib.sha256(b"".join(_read(name)[0] for name in sorted(imported_modules(module)))).hexdigest()
+
+
+def edited_since(moment: float) -> bool:
+    """Whether any file of ours was; which is far quicker to tell than a digest."""
+    folders = (path.parent for package in OURS if (path := _source(package)))
+    return any(path.stat().st_mtime > moment for folder in folders for path in folder.glob("**/*.py"))
+
+
+def current_digest(module: str) -> str:
+    _read.cache_clear()
+    return code_digest(module)

@@ -38,3 +38,9 @@ def with_upstream(stages: dict[str, Stage], names: set[str]) -> set[str]:
     """`names` and everything that they need."""
     above = {other for name in names for other in stages[name].upstream}
     return names | with_upstream(stages, above) if above else names
+
+
+def with_downstream(stages: dict[str, Stage], names: set[str]) -> set[str]:
+    """`names` and everything that needs them."""
+    below = {name for name, stage in stages.items() if names.intersection(stage.upstream)} - names
+    return with_downstream(stages, names | below) if below else names

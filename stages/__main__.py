@@ -5,10 +5,17 @@ import os
 import sys
 from pathlib import Path
 
-from stages.job import Job
+from pipeline.digests import current_digest, edited_since
+from stages.job import PLAN, Job
 from stereoforge.console import reporting
 from stereoforge.errors import StereoforgeError
 from stereoforge.progress import log
+
+
+def _check_code(job: Job, module: str) -> None:
+    """Or DVC would keep the result under the old code's digest, and bring it back when the edit is undone."""
+    if edited_since((PLAN / f"{job.name}.json").stat().st_mtime) and current_digest(module) != job.digests["code"]:
+        raise StereoforgeError(f"The code of {job.name} was edited during this run. Run `dvc repro` again.")
 
 
 def main() -> None:
@@ -21,7 +28,9 @@ def main() -> None:
         (job.out / "SKIPPED").write_text("None of the `papers` in params.yaml needs this.\n")
         return
     with job.running():
-        importlib.import_module(f"stages.{sys.argv[1]}").main(job, *map(Path, job.inputs))
+        _check_code(job, module := f"stages.{sys.argv[1]}")
+        importlib.import_module(module).main(job, *map(Path, job.inputs))
+        _check_code(job, module)
 
 
 if __name__ == "__main__":

@@ -20,6 +20,17 @@ PLAN, SCRATCH = Path(".plan"), Path(".scratch")
 Setting = TypeVar("Setting")
 
 
+@contextmanager
+def exclusively(path: Path, what: str) -> Iterator[None]:
+    path.parent.mkdir(exist_ok=True)
+    try:
+        held = FileLock(path).acquire(blocking=False)
+    except Timeout:
+        raise StereoforgeError(f"{what} is already running in this workspace. Wait for it, or stop it.") from None
+    with held:
+        yield
+
+
 @dataclass(frozen=True)
 class Job:
     name: str
@@ -74,16 +85,6 @@ class Job:
     @contextmanager
     def running(self) -> Iterator[None]:
         """Keep a second copy of this stage out, and clear its checkpoints once it has finished."""
-        SCRATCH.mkdir(exist_ok=True)
-        lock = FileLock(SCRATCH / f"{self.name}.lock")
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            raise StereoforgeError(
-                f"{self.name} is already running in this workspace. Wait for it, or stop it."
-            ) from None
-        try:
+        with exclusively(SCRATCH / f"{self.name}.lock", self.name):
             yield
             shutil.rmtree(SCRATCH / self.name, ignore_errors=True)
-        finally:
-            lock.release()

@@ -9,4 +9,4 @@ from stereoforge.progress import log
 
 def main(job: Job, filtered: Path, *folders: Path) -> None:
     write_report(folders[0].parent, job.setting("papers", list[str]), job.setting("profile", str), filtered)
-    log.info("The results are in %s.", " and ".join(job.outputs))
+    log.info("The results are in reports/index.html and reports/metrics.json.")

@@ -1,6 +1,7 @@
 """Making and refreshing a workspace: the folder in which `dvc repro` runs."""
 
 import json
+import time
 from pathlib import Path
 from typing import Any, get_args
 
@@ -11,7 +12,7 @@ from stereoforge.io.digest import content_digest
 from stereoforge.paths import Paths, as_paths
 from stereoforge.progress import log
 from stereoforge.settings.data import OWN_NAME, OwnData
-from stereoforge.settings.file import read_yaml, validate, yaml
+from stereoforge.settings.file import read_yaml, validate, write_yaml
 from stereoforge.settings.params import Profile
 from stereoforge.settings.profiles import profile_defaults, rebase
 
@@ -51,11 +52,25 @@ def init_workspace(
     _write_params(folder / "params.yaml", profile, found)
     if folder.resolve() != template().resolve():
         _refresh_files(folder, recorded)
+    repair_dvc_lock(folder)
     local = folder / ".dvc" / "config.local"
     if not (folder / ".git").exists() and not local.exists():
         local.write_text(WITHOUT_GIT)
     elif (folder / ".git").exists() and local.exists() and local.read_text() == WITHOUT_GIT:
         local.unlink()
+
+
+def repair_dvc_lock(folder: Path) -> None:
+    """DVC rewrites this file in place, so a kill can leave it cut short. A running DVC does so only for an instant."""
+    path = folder / ".dvc" / "tmp" / "rwlock"
+    for _ in range(3):
+        try:
+            json.loads(path.read_bytes() if path.exists() else "{}")
+            return
+        except ValueError:
+            time.sleep(0.2)
+    path.unlink()
+    log.info("Removed %s, which an interruption had left broken.", path)
 
 
 def _refuse_foreign_files(folder: Path) -> None:
@@ -96,8 +111,7 @@ def _write_params(path: Path, profile: Profile | None, found: dict[str, Any]) ->
             data["own"] = {**table, OWN_NAME: {**found["own"], **(before_now if same else visible), **found["own"]}}
     validate(document, path)
     if not path.exists() or json.dumps(document, default=str) != before:
-        with replacing(path) as partial:
-            yaml().dump(document, partial)
+        write_yaml(path, document)
 
 
 def _read_record(folder: Path) -> dict[str, str]:

@@ -5,8 +5,11 @@ import pytest
 from skimage.metrics import structural_similarity
 
 from stereoforge.evaluation.metrics import depth_scores, disparity_scores, garg_crop, psnr, regions
-from stereoforge.evaluation.report import verdicts, write_report
+from stereoforge.evaluation.papers import Claim
+from stereoforge.evaluation.pictures import PANEL_WIDTH, contact_sheet, error_maps
+from stereoforge.evaluation.report import write_report
 from stereoforge.evaluation.scoreboard import Comparison, Scoreboard
+from stereoforge.evaluation.verdicts import judge, verdicts
 from stereoforge.sample import Sample
 from stereoforge.tensors import as_tensor
 from stereoforge.training.losses import ssim
@@ -62,6 +65,35 @@ def test_the_report_says_when_a_method_loses():
     assert verdicts(protocol, tables) == ["By psnr, new beats base on a; and loses to base on b."]
 
 
+@pytest.mark.parametrize(
+    ("errors", "support"),
+    [
+        ({"a": 8, "b": 8, "c": 9.9, "rendered": 20}, "yes"),
+        ({"a": 8, "b": 8, "c": 12}, "partly"),
+        ({"a": 8, "b": 12}, "no"),
+        ({"a": 9.9, "rendered": 1}, "no"),
+        ({"rendered": 1}, "yes"),
+        ({}, "untested"),
+    ],
+)
+def test_real_images_decide_a_claim_and_a_small_gap_does_not(errors, support):
+    metrics = {name: {"x8": {"base": {"epe": 10}, "new": {"epe": error}}} for name, error in errors.items()}
+    assert judge(Claim("It helps.", r"x\d+", "new", "base", "epe"), metrics).support == support
+
+
+def test_a_gap_within_the_seeds_spread_is_level():
+    tables = {"a": {"base": {"epe": 10, "epe_sd": 1.5}, "new": {"epe": 8, "epe_sd": 1.5}}}
+    protocol = {"baseline": "base", "contenders": ["new"], "metrics": ["epe"]}
+    assert verdicts(protocol, tables) == ["By epe, new is level with base on a."]
+
+
+def test_an_error_map_has_the_colours_of_its_bar():
+    truth = np.array([[3, 3, 3, np.inf]], np.float32)
+    panels = error_maps({"a": np.array([[3, 8, np.inf, 3]], np.float32)}, truth, 5)
+    bar = contact_sheet(panels)[-12, 56 : PANEL_WIDTH - 56]
+    np.testing.assert_allclose(panels["error of a"].image[0], [bar[0], bar[-1], bar[-1], [0, 0, 0]], atol=6)
+
+
 def test_scores_are_means_over_the_samples_that_have_them_and_names_stay_text(tmp_path, scenes):
     (tmp_path / "dms").mkdir()
     board = Scoreboard(tmp_path / "dms")
@@ -72,6 +104,8 @@ def test_scores_are_means_over_the_samples_that_have_them_and_names_stay_text(tm
     write_report(tmp_path, ["dms"], "quick")
     expected = {"dms": {"rendered": {"setting": {"base": {"epe": 1.5, "occ_epe": 8}}}}}
     assert json.loads((tmp_path / "metrics.json").read_text()) == expected
+    assert (tmp_path / "tables/dms_setting.csv").read_text() == "dataset,method,epe,occ_epe\nrendered,base,1.5,8.0\n"
+    assert "rendered & base & 1.500" in (tmp_path / "tables/dms_setting.tex").read_text()
     assert "from &lt;b&gt;.safetensors" in (tmp_path / "index.html").read_text()
 
 

@@ -86,7 +86,7 @@ def test_every_paper_is_scored_beside_its_baseline_on_rendered_and_real_images(w
 
 def test_the_report_links_only_to_pictures_that_exist(workspace):
     pictures = re.findall(r'<img src="(.+?)"', (workspace / "reports/index.html").read_text("utf-8"))
-    assert {Path(picture).parent.name for picture in pictures} == set(PAPERS)
+    assert {Path(picture).parent.name for picture in pictures} == {*PAPERS, "tables"}
     assert all((workspace / "reports" / picture).is_file() for picture in pictures)
 
 
@@ -124,6 +124,15 @@ def test_changed_code_reruns_only_its_own_paper(workspace):
     repro(workspace)
 
 
+def test_code_that_is_edited_after_the_plan_gives_no_result(workspace):
+    with edited(workspace / "params.yaml", "hint_rates: [0.1]", "hint_rates: [0.4]"):
+        run(workspace, "dvc", "repro", "plan")
+        with edited(workspace / "stages/evaluate/structured_light.py", "def main", "UNUSED = 1\n\n\ndef main"):
+            output = run(workspace, "dvc", "repro", "-s", "evaluate@structured_light", succeeds=False)
+    assert "edited during this run" in output
+    assert repro(workspace) == set()
+
+
 def test_a_paper_that_is_switched_off_leaves_the_report(workspace):
     before = metrics(workspace)
     with edited(workspace / "params.yaml", "[genstereo, dms, sass,", "[genstereo, dms,"):
@@ -136,6 +145,7 @@ def test_a_paper_that_is_switched_off_leaves_the_report(workspace):
 def test_the_prefect_flow_runs_the_same_stages_on_the_same_cache(workspace):
     with edited(workspace / "params.yaml", "hint_rates: [0.1]", "hint_rates: [0.2]"):
         output = run(workspace, sys.executable, "-m", "pipeline", "run")
+        assert "Task run 'train" not in output
         assert set(re.findall(r"Running stage '(.+)'", output)) == {"plan", "evaluate@structured_light", "report"}
         assert repro(workspace) == set()
     repro(workspace)

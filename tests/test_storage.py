@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -118,3 +120,9 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
         partial.write_text("half")
         raise OSError("disk full")
     assert contents(tmp_path) == {"file": b"old"}
+
+
+def test_a_full_disk_is_named_whatever_the_writer_raised(tmp_path, monkeypatch):
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
+    with pytest.raises(StereoforgeError, match="disk is full"), replacing(tmp_path / "checkpoint.pt"):
+        raise RuntimeError("unexpected pos 64 vs 0")

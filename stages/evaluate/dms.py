@@ -121,4 +121,5 @@ def main(job: Job, tests: Path, models: Path) -> None:
     )
     _compare_sgm(board, sets("sgm"), prompted, paint, job.seed)
     _compare_mono(job, board, tests, models / "mono")
+    board.keep_curves(models)
     board.write()

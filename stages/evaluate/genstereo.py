@@ -74,4 +74,5 @@ def main(job: Job, tests: Path, models: Path) -> None:
         note=f"Each matcher learns from right views made from single images and {origin} disparities, by its filler.",
         metrics=["all_epe", "all_d1", "noc_epe", "noc_bad_1", "noc_bad_2", "noc_d1"],
     )
+    board.keep_curves(models)
     board.write()

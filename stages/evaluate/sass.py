@@ -76,4 +76,5 @@ def main(job: Job, degraded: Path, models: Path) -> None:
     board = Scoreboard(job.out)
     for setting in job.setting("sass.settings", list[str]):
         _compare(job, board, setting, degraded, models)
+    board.keep_curves(models)
     board.write()

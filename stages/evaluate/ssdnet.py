@@ -46,4 +46,5 @@ def main(job: Job, tests: Path, models: Path) -> None:
     classifier = load_model(DefectClassifier, models / "classifier")
     for trial in board.trials(Comparison("defects", CLASSIFIER, "always_clean", ["classifier"], ["accuracy"]), sets):
         score_classifier(trial, job.seed, classifier)
+    board.keep_curves(models)
     board.write()

@@ -71,4 +71,5 @@ def main(job: Job, speckled: Path, models: Path) -> None:
     board = Scoreboard(job.out)
     for table in TABLES:
         _compare(job, board, table, speckled, models)
+    board.keep_curves(models)
     board.write()

@@ -5,11 +5,10 @@ import io
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import PIL.Image
 
 from stereoforge.adaptation.students import Judgement
-from stereoforge.evaluation.pictures import colour_maps, palette_picture
+from stereoforge.evaluation.pictures import colour_maps
 from stereoforge.io.pages import write_page
 from stereoforge.sample import Image, Samples
 
@@ -57,11 +56,8 @@ def write_report(
         panels = {}
         if index % stride == 0:
             maps = colour_maps({"disparity before": old.disparity, "disparity after": new.disparity}, new.disparity)
-            errors = {"score before": old.errors, "score after": new.errors}
-            panels = {"left": sample.left, "right": sample.right} | maps
-            panels |= {
-                label: np.asarray(palette_picture(each, 0, WORST).convert("RGB")) for label, each in errors.items()
-            }
+            maps |= colour_maps({"score before": old.errors, "score after": new.errors}, (0, WORST))
+            panels = {"left": sample.left, "right": sample.right} | {label: each.image for label, each in maps.items()}
         scores = {"before": old.errors.mean(), "after": new.errors.mean()}
         frames.append(scores | {"name": sample.name, "panels": {key: _embedded(each) for key, each in panels.items()}})
     write_page(path, __file__, outcome=outcome, frames=frames)

@@ -10,7 +10,7 @@ import numpy as np
 import PIL.Image
 
 from stereoforge.checking.findings import Audit, Problem
-from stereoforge.evaluation.pictures import PANEL_WIDTH, colour_maps, contact_sheet
+from stereoforge.evaluation.pictures import PANEL_WIDTH, Scaled, colour_maps, contact_sheet
 from stereoforge.geometry.resize import at_most
 from stereoforge.geometry.warp import backward_warp
 from stereoforge.io.pages import write_page
@@ -30,7 +30,7 @@ def _overlay(left: Image, other: Image) -> Image:
 
 def write_sheet(path: Path, whole: Sample) -> None:
     sample = at_most(whole, PANEL_WIDTH)
-    panels = {"left": sample.left}
+    panels: dict[str, Image | Scaled] = {"left": sample.left}
     if "right" in sample.views:
         panels |= {"left in red, right in cyan": _overlay(sample.left, sample.right)}
     if (truth := sample.depth if sample.disparity is None else sample.disparity) is not None:

@@ -88,7 +88,7 @@ CLASSIC = [
     *(_third_edition(size, divisor) for size, divisor in (("Third", 3), ("Half", 2), ("Full", 1))),
 ]
 # The truth spans im2 to im6, two of our baselines. Most copies lack the outer views, so the first must be there.
-_multiview = _in("2003/{scene}", "{scene}", divisor=8, truth="disp2.pgm", **NINE_VIEWS)
+_multiview = _in("2003/{scene}", "{scene}", divisor=8, where=None, truth="disp2.pgm", **NINE_VIEWS)
 _2014 = _in(
     "{scene}",
     "{scene}",

@@ -57,4 +57,4 @@ def _read(entry: Entry, views: Views) -> Sample:
     return Sample(entry.name, views, depth=truth, calibration=calibration)
 
 
-OWN = Dataset([], "your own data, at most `width` wide", _read, unit="m, or px of disparity")
+OWN = Dataset([], "your own data, shrunk to its width setting", _read, unit="m, or px of disparity")

@@ -5,13 +5,14 @@ from collections.abc import Mapping
 import numpy as np
 
 from stereoforge.datasets.catalogue import describe
-from stereoforge.evaluation.metrics import depth_scores, garg_crop
-from stereoforge.evaluation.pictures import colour_maps
+from stereoforge.evaluation.metrics import DEPTH_RANGE, depth_scores, garg_crop
+from stereoforge.evaluation.pictures import colour_maps, error_maps
 from stereoforge.evaluation.scoreboard import Trial
 from stereoforge.mono.network import MonoDepth
 from stereoforge.progress import log
 
 METRICS = ["abs_rel", "sq_rel", "rmse", "rmse_log", "delta_1"]
+WORST_SHOWN = 0.5  # of the true depth
 
 
 def protocol(*, scaled: bool) -> str:
@@ -35,10 +36,13 @@ def score_depths(trial: Trial, models: Mapping[str, MonoDepth], *, scaled: bool)
     scored = garg_crop(*truth.shape) if describe(trial.dataset).garg_crop else np.ones(truth.shape, bool)
     disparities = {name: model.predict(sample.left) for name, model in models.items()}
     trial.score("constant", depth_scores(np.ones_like(truth)[scored], truth[scored], median_scaling=True))
-    for method, disparity in disparities.items():
-        depth = 1 / disparity if scaled else sample.calibration.depth(disparity)
+    depths = {name: 1 / each if scaled else sample.calibration.depth(each) for name, each in disparities.items()}
+    for method, depth in depths.items():
         trial.score(method, depth_scores(depth[scored], truth[scored], median_scaling=scaled))
-    panels = {"left": sample.left}
-    for label, disparity in ({"truth": sample.truth} | disparities).items():
-        panels |= colour_maps({label: disparity}, disparity)  # each on its own scale, as it is scored
-    trial.show(panels)
+    if trial.pictured and (known := scored & (truth < DEPTH_RANGE[1])).any():
+        if scaled:
+            depths = {name: each * (np.median(truth[known]) / np.median(each[known])) for name, each in depths.items()}
+        truth = np.where(known, truth, np.float32(np.inf))
+        ratios = {f"{name}, relative": each / np.where(known, truth, 1) for name, each in depths.items()}
+        errors = error_maps(ratios, np.where(known, np.float32(1), np.float32(np.inf)), WORST_SHOWN)
+        trial.show({"left": sample.left, **colour_maps({"true depth": truth} | depths, truth), **errors})

@@ -11,12 +11,13 @@ import PIL.Image
 
 from stereoforge.datasets.catalogue import describe
 from stereoforge.evaluation.metrics import Scores
-from stereoforge.evaluation.pictures import contact_sheet
+from stereoforge.evaluation.pictures import Panels, contact_sheet
 from stereoforge.progress import log, track
 from stereoforge.sample import Image, Sample, Samples
 
 KEYS = ["dataset", "setting", "method"]
 DECIMALS = 4
+CURVES = "curves.csv"
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,15 @@ class Scoreboard:
         self.figures[f"{name}.jpg"] = caption
         _write_jpeg(self.folder / f"{name}.jpg", picture)
 
+    def keep_curves(self, models: Path) -> None:
+        """The loss of each model under `models`, for its first seed."""
+        curves = {
+            path.parent.relative_to(models).as_posix(): pd.read_csv(path, usecols=["step", "loss"])
+            for path in sorted(models.glob("**/history.csv"))
+            if not path.parent.name.isdigit()
+        }
+        pd.concat(curves, names=["model", "row"]).droplevel("row").to_csv(self.folder / CURVES)
+
     def write(self) -> None:
         """A score is the mean over the samples that have it, and then over the seeds if there are several."""
         table = pd.DataFrame(self.rows, columns=None if self.rows else [*KEYS, "sample", "repeat"])
@@ -97,6 +107,6 @@ class Trial:
         keys = {"dataset": self.dataset, "setting": self.setting, "method": method, "sample": self.sample.name}
         self.board.rows.append(keys | {"repeat": self.repeat} | scores)
 
-    def show(self, panels: dict[str, Image]) -> None:
+    def show(self, panels: Panels) -> None:
         if self.pictured:
             _write_jpeg(self.board.folder / f"{self.setting}-{self.dataset}.jpg", contact_sheet(panels))

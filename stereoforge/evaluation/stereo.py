@@ -7,7 +7,7 @@ import numpy as np
 from stereoforge.backbones.backbone import Backbone
 from stereoforge.datasets.catalogue import describe
 from stereoforge.evaluation.metrics import rebuild_errors, regions, stereo_scores
-from stereoforge.evaluation.pictures import colour_maps
+from stereoforge.evaluation.pictures import colour_maps, error_maps
 from stereoforge.evaluation.scoreboard import Trial
 from stereoforge.sample import Map, Mask
 from stereoforge.settings.stereo import BackboneTraining
@@ -20,6 +20,7 @@ PROTOCOL = (
     "percent. 'constant' is each image's median true disparity, the best that one number can do."
 )
 
+WORST_SHOWN = 5  # px
 LABEL_FREE = (
     "These pairs have no truth. The score is the photometric error of the left view as rebuilt from the right one. "
     "Noise and occlusion keep it above zero, and a wrong match can rebuild a view well, so it is only a rough guide. "
@@ -62,7 +63,7 @@ def score_without_truth(trial: Trial, disparities: dict[str, Map]) -> None:
         trial.score(method, {"rebuild_error": float(rebuild_errors(sample, disparity).mean())})
     if trial.pictured:
         shown = {method: each for method, each in disparities.items() if method != "constant"}
-        trial.show({"left": sample.left, "right": sample.right} | colour_maps(shown, shown["sgbm"]))
+        trial.show({"left": sample.left, "right": sample.right, **colour_maps(shown, shown["sgbm"])})
 
 
 def score_disparities(trial: Trial, disparities: dict[str, Map], extra: dict[str, Mask] | None = None) -> None:
@@ -72,5 +73,9 @@ def score_disparities(trial: Trial, disparities: dict[str, Map], extra: dict[str
     for method, disparity in disparities.items():
         trial.score(method, stereo_scores(disparity, sample.truth, where))
     if trial.pictured:
-        shown = {"truth": sample.truth} | {method: each for method, each in disparities.items() if method != "constant"}
-        trial.show({"left": sample.left, "right": sample.right} | colour_maps(shown, sample.truth))
+        shown = {method: each for method, each in disparities.items() if method != "constant"}
+        results, errors = (
+            colour_maps({"truth": sample.truth} | shown, sample.truth),
+            error_maps(shown, sample.truth, WORST_SHOWN),
+        )
+        trial.show({"left": sample.left, "right": sample.right, **results, **errors})

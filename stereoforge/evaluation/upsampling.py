@@ -7,7 +7,7 @@ import numpy as np
 
 from stereoforge.datasets.catalogue import describe
 from stereoforge.evaluation.metrics import rmse
-from stereoforge.evaluation.pictures import colour_maps
+from stereoforge.evaluation.pictures import colour_maps, colour_range, error_maps
 from stereoforge.evaluation.scoreboard import Trial
 from stereoforge.sample import Image, Map, Sample
 from stereoforge.seeding import seeded
@@ -41,9 +41,8 @@ def _score(trial: Trial, sample: Sample, small: Map | None, methods: Methods) ->
     for method, depth in depths.items():
         trial.score(method, {"rmse": rmse(depth[scored], truth[scored])})
     if trial.pictured:
-        errors = {f"error of {method}": np.abs(depth - truth) for method, depth in depths.items()}
-        results = colour_maps({"truth": truth} | depths, truth)
-        trial.show({"guide": sample.left} | results | colour_maps(errors, errors["error of bicubic"]))
+        errors = error_maps(depths, truth, colour_range(np.abs(depths["bicubic"] - truth))[1])
+        trial.show({"guide": sample.left, **colour_maps({"truth": truth} | depths, truth), **errors})
 
 
 def score_upsampling(trial: Trial, factor: int, methods: Methods) -> None:

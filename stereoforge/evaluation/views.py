@@ -3,6 +3,7 @@
 import numpy as np
 
 from stereoforge.evaluation.metrics import view_scores
+from stereoforge.evaluation.pictures import colour_maps
 from stereoforge.evaluation.scoreboard import Trial
 from stereoforge.generation.warping import warp_view
 from stereoforge.geometry import masks
@@ -17,6 +18,7 @@ PROTOCOL = (
     "Holes are the pixels that warping the left view by its true disparity leaves empty. Sharpness is the mean "
     "difference between neighbouring pixels outside them, over the real view's."
 )
+WORST_SHOWN = 50  # grey levels
 CANDIDATES = np.arange(-75, 126) / 50  # baselines
 
 
@@ -35,4 +37,8 @@ def score_views(trial: Trial, view: str, candidates: dict[str, Image], *, locate
     for method, image in candidates.items():
         position = {"position": measured_position(sample, image)} if locate else {}
         trial.score(method, view_scores(image, sample.views[view], holes) | position)
-    trial.show({"left": sample.left, f"real {view}": sample.views[view]} | candidates)
+    if trial.pictured:
+        real = sample.views[view].astype(np.float32)
+        errors = {f"error of {method}": np.abs(image - real).mean(2) for method, image in candidates.items()}
+        given = {"left": sample.left, f"real {view}": sample.views[view]}
+        trial.show({**given, **candidates, **colour_maps(errors, (0, WORST_SHOWN))})

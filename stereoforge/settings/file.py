@@ -9,6 +9,7 @@ from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML, YAMLError
 
 from stereoforge.errors import StereoforgeError
+from stereoforge.io.atomic import replacing
 from stereoforge.io.reading import read_text
 from stereoforge.settings.params import Params
 
@@ -31,6 +32,11 @@ def read_yaml(path: Path) -> Any:
     if not isinstance(document, dict):
         raise StereoforgeError(f"{path} holds no settings. Delete it and run `stereoforge init` to get the defaults.")
     return document
+
+
+def write_yaml(path: Path, document: Any) -> None:
+    with replacing(path) as partial:
+        yaml().dump(document, partial)
 
 
 def _explain(problem: ErrorDetails) -> str:

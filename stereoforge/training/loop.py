@@ -53,7 +53,7 @@ class Recorder:
                 current.copy_(good)
         self.good_statistics = [buffer.clone() for buffer in self.statistics]
         means = {name: values[~skipped].mean().item() for name, values in columns.items()}
-        self.history.append({"step": step, "skipped": int(skipped.sum()), **means})
+        self.history.append({"step": step, "skipped": int(skipped.sum()), **means, "loss": sum(means.values())})
         return ", ".join(f"{name} {mean:.4g}" for name, mean in means.items())
 
 
