@@ -2,6 +2,7 @@
 profile: quick  # a label: change the scale with `stereoforge init . --profile NAME`
 seed: 0
 papers: [genstereo, dms, sass, structured_light, ssdnet]
+processes: 1  # that share training and generation: one for each GPU, or a launcher's command
 
 data:
   root: null  # a folder of public datasets, which is only read

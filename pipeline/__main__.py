@@ -45,13 +45,14 @@ def run(
         list[str] | None, typer.Option("--set", "-S", metavar="KEY=VALUE", help="Change a setting in params.yaml.")
     ] = None,
     jobs: Annotated[int, typer.Option(min=0, metavar="N", help="Networks side by side; 0 fits the machine.")] = 0,
+    remote: Annotated[bool, typer.Option("--remote", help="Pull from DVC's default remote, and push to it.")] = False,
 ) -> None:
     """Run the flow, on the server that Prefect is configured for, or else on a temporary one."""
     prepare()
     from pipeline.flow import reproduce
 
     changes = [f"papers=[{papers}]"] * bool(papers) + (overrides or [])
-    state = reproduce(overrides=changes, jobs=jobs, return_state=True)
+    state = reproduce(overrides=changes, jobs=jobs, remote=remote, return_state=True)
     if not state.is_completed():
         raise StereoforgeError(state.message or state.name)
 

@@ -39,7 +39,7 @@ def stage(name: str, run: Callable[[Callable[[str], None]], bool]) -> State:
 
 def _reproducer(dvc: Dvc, name: str, share: Share) -> Callable[[Callable[[str], None]], bool]:
     # A closure, because Prefect copies the objects in a task's arguments.
-    return lambda listen: dvc.run(["repro", "--single-item", name], listen, share.environment)
+    return lambda listen: dvc.reproduce(name, listen, share.environment)
 
 
 def _runs_network(name: str) -> bool:
@@ -71,26 +71,36 @@ def _run_all(dvc: Dvc, stages: dict[str, Stage], names: set[str], machine: Machi
 
 
 @flow(name="stereoforge", task_runner=ThreadPoolTaskRunner(max_workers=256))
-def reproduce(papers: list[Paper] = [], overrides: list[str] = [], jobs: NonNegativeInt = 0) -> State:  # noqa: B006
+def reproduce(
+    papers: list[Paper] = [],  # noqa: B006  # the form shows a plain list better than an optional one
+    overrides: list[str] = [],  # noqa: B006
+    jobs: NonNegativeInt = 0,
+    remote: bool = False,
+) -> State:
     """Bring the workspace up to date.
 
     Args:
         papers: Those to run. If empty, those in params.yaml.
         overrides: Settings such as seed=1 or dms.matcher.training.steps=800. They and the papers stay in params.yaml.
         jobs: How many networks may run side by side. If 0, one for each GPU, or for every 8 cores.
+        remote: Take what others have computed from DVC's default remote, and push this run's results there.
     """
-    workspace, dvc = Path.cwd(), Dvc()
+    workspace, dvc = Path.cwd(), Dvc(pulling=remote)
     try:
         with exclusively(SCRATCH / "flow.lock", "A flow"):
             repair_dvc_lock(workspace)
             chosen = [f"papers=[{', '.join(papers)}]"] if papers else []
             params = override(workspace / "params.yaml", [*chosen, *overrides])
-            stages, machine = read_stages(workspace), Machine.for_jobs(jobs)
+            # A stage that starts several processes takes the whole machine.
+            machine = Machine.for_jobs(jobs) if params.processes == 1 else Machine.for_jobs(1, gpus=[])
+            stages = read_stages(workspace)
             names = {"plan"}
             if not (failed := _run_all(dvc, stages, names, machine)):
                 # Each `dvc repro` takes a second even to do nothing, so ask once what is out of date.
                 names = with_downstream(stages, dvc.changed_stages() & stages.keys() - {"plan"})
                 failed = _run_all(dvc, stages, names, machine)
+            if remote and not dvc.run(["push", "--run-cache"], get_run_logger().info):
+                failed.append("dvc push")
     except StereoforgeError as error:
         return Failed(message=str(error))
     finally:

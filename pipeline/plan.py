@@ -5,6 +5,7 @@ Stages therefore read this snapshot, never params.yaml.
 """
 
 import json
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from functools import cache, reduce
@@ -14,13 +15,12 @@ from typing import Any
 
 from pipeline.digests import code_digest
 from pipeline.graph import Stage, read_stages, with_upstream
+from pipeline.needs import check_needs, declared
 from stages.job import PLAN, Job
+from stages.launching import PROCESSES
 from stereoforge.console import reporting
-from stereoforge.datasets.catalogue import DATASETS
 from stereoforge.datasets.shelf import Shelf
-from stereoforge.errors import StereoforgeError
 from stereoforge.io.digest import content_digest
-from stereoforge.settings.base import Section
 from stereoforge.settings.file import load_params
 from stereoforge.settings.params import Data, Params
 
@@ -35,36 +35,18 @@ def needed_stages(stages: dict[str, Stage], papers: list[str]) -> set[str]:
 
 
 def _datasets(stage: Stage, data: Data, digest: Callable[[str], str | None]) -> Iterator[tuple[str, str]]:
-    """A digest of each dataset that `stage` reads. A missing training set stops the run here, before any work."""
+    """A digest of each dataset that `stage` reads."""
     if "data.public_tests" in stage.params:
         yield from ((name, digest(name) or "") for name in (*data.public_tests, *data.own))
     for name, corpus in data.corpora.items():
-        for dataset in corpus.datasets if f"data.corpora.{name}" in stage.params else ():
-            if not (found := digest(dataset)) and dataset in DATASETS:
-                raise StereoforgeError(
-                    f"data.corpora.{name}.datasets: {dataset} was not found under data.root ({data.root or 'null'}). "
-                    f"Get it from {DATASETS[dataset].homepage}, then run `stereoforge init . --data DIR`."
-                )
-            yield dataset, found or ""
-
-
-def _sections(value: object, key: str = "") -> Iterator[tuple[str, Section]]:
-    """Every section in `value`, at any depth, with its dotted key and a closing dot."""
-    if isinstance(value, Section):
-        yield key, value
-    if isinstance(value, Section | dict):
-        for name, each in dict(value).items():
-            yield from _sections(each, f"{key}{name}.")
+        if f"data.corpora.{name}" in stage.params:
+            yield from ((dataset, digest(dataset) or "") for dataset in corpus.datasets)
 
 
 def _named_files(stage: Stage, params: Params) -> Iterator[tuple[str, str]]:
     """A digest of each model file and each user's module that the settings of `stage` name."""
-    for key, section in _sections(params):
-        if key.startswith(tuple(f"{declared}." for declared in stage.params)):
-            for name, path in section.files.items():
-                if not path.is_file():
-                    raise StereoforgeError(f"{key}{name}: there is no file {path}.")
-                yield key + name, content_digest(path)
+    for key, section in declared(params, stage.params):
+        yield from ((key + name, content_digest(path)) for name, path in section.files.items())
 
 
 def _job(stage: Stage, params: Params, values: dict[str, Any], digest: Callable[[str], str | None]) -> Job:
@@ -79,10 +61,11 @@ def _job(stage: Stage, params: Params, values: dict[str, Any], digest: Callable[
     )
 
 
-def plan(workspace: Path) -> list[Job]:
-    params, stages = load_params(workspace / "params.yaml"), read_stages(workspace)
+def plan(workspace: Path, params: Params | None = None) -> list[Job]:
+    params, stages = params or load_params(workspace / "params.yaml"), read_stages(workspace)
     needed, values = needed_stages(stages, list(params.papers)), params.model_dump(mode="json")
     digest = cache(Shelf(params.data.root, params.data.own).digest)
+    check_needs(params, {key for name in needed for key in stages[name].params}, digest)
     return [
         _job(stage, params, values, digest) if name in needed else Job(name, False, [], stage.outs, {}, {})
         for name, stage in stages.items()
@@ -91,8 +74,10 @@ def plan(workspace: Path) -> list[Job]:
 
 
 def main() -> None:
-    jobs = plan(Path.cwd())
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    jobs = plan(Path.cwd(), params := load_params(Path("params.yaml")))
     PLAN.mkdir(exist_ok=True)
+    PROCESSES.write_text(json.dumps(params.processes))
     for job in jobs:
         (PLAN / f"{job.name}.json").write_text(json.dumps(asdict(job), indent=2) + "\n")
 

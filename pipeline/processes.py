@@ -18,7 +18,8 @@ def guarded(command: list[str], **options: Any) -> subprocess.Popen:
 
 
 class Dvc:
-    def __init__(self) -> None:
+    def __init__(self, *, pulling: bool = False) -> None:
+        self._options = ["--pull"] * pulling
         self._running: set[subprocess.Popen] = set()
         self._stopped, self._lock = False, threading.Lock()
 
@@ -41,6 +42,9 @@ class Dvc:
             for line in filter(str.strip, process.stdout or ()):
                 listen(line.rstrip())
             return process.wait() == 0
+
+    def reproduce(self, stage: str, listen: Callable[[str], None], environment: Mapping[str, str]) -> bool:
+        return self.run(["repro", *self._options, "--single-item", stage], listen, environment)
 
     def changed_stages(self) -> set[str]:
         lines: list[str] = []

@@ -1,12 +1,14 @@
 """`python -m stages MODULE` runs the stage that DVC names in DVC_STAGE."""
 
 import importlib
+import logging
 import os
 import sys
 from pathlib import Path
 
 from pipeline.digests import current_digest, edited_since
 from stages.job import PLAN, Job
+from stages.launching import LAUNCHED, launch
 from stereoforge.console import reporting
 from stereoforge.errors import StereoforgeError
 from stereoforge.progress import log
@@ -14,8 +16,15 @@ from stereoforge.progress import log
 
 def _check_code(job: Job, module: str) -> None:
     """Or DVC would keep the result under the old code's digest, and bring it back when the edit is undone."""
-    if edited_since((PLAN / f"{job.name}.json").stat().st_mtime) and current_digest(module) != job.digests["code"]:
+    if (
+        edited_since((PLAN / f"{job.name}.json").stat().st_mtime)
+        and current_digest(f"stages.{module}") != job.digests["code"]
+    ):
         raise StereoforgeError(f"The code of {job.name} was edited during this run. Run `dvc repro` again.")
+
+
+def _run(job: Job, module: str) -> None:
+    importlib.import_module(f"stages.{module}").main(job, *map(Path, job.inputs))
 
 
 def main() -> None:
@@ -27,10 +36,19 @@ def main() -> None:
         log.info("Skipping %s: none of the `papers` in params.yaml needs it.", job.name)
         (job.out / "SKIPPED").write_text("None of the `papers` in params.yaml needs this.\n")
         return
+    if LAUNCHED in sys.argv:
+        from stereoforge.training.processes import processes
+
+        log.setLevel(logging.INFO if processes().is_main_process else logging.WARNING)
+        _run(job, sys.argv[1])
+        processes().wait_for_everyone()
+        processes().destroy_process_group()
+        return
     with job.running():
-        _check_code(job, module := f"stages.{sys.argv[1]}")
-        importlib.import_module(module).main(job, *map(Path, job.inputs))
-        _check_code(job, module)
+        _check_code(job, sys.argv[1])
+        if not launch(sys.argv[1]):
+            _run(job, sys.argv[1])
+        _check_code(job, sys.argv[1])
 
 
 if __name__ == "__main__":

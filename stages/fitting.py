@@ -15,6 +15,7 @@ from stereoforge.sample import Samples
 from stereoforge.seeding import seed_for
 from stereoforge.settings.base import Training
 from stereoforge.training.loop import train
+from stereoforge.training.processes import processes
 
 Model = TypeVar("Model", bound=nn.Module)
 Objective = TypeVar("Objective", bound=nn.Module)
@@ -40,6 +41,7 @@ def fit(
     trained, scores = objective(model), partial(watch, model) if watch else None
     history = train(trained, samples, training, seed=seed, checkpoint=checkpoint, label=label, watch=scores)
     origin = {"stage": label, "params": job.params, "fingerprint": job.fingerprint}
-    save_model(model, folder / MODEL_FILE, origin=origin, half=half)
-    pd.DataFrame(history).to_csv(folder / "history.csv", index=False)
+    if processes().is_main_process:
+        save_model(model, folder / MODEL_FILE, origin=origin, half=half)
+        pd.DataFrame(history).to_csv(folder / "history.csv", index=False)
     return trained

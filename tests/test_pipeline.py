@@ -3,8 +3,11 @@
 import json
 import os
 import re
+import shutil
+import signal
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -124,6 +127,16 @@ def test_changed_code_reruns_only_its_own_paper(workspace):
     repro(workspace)
 
 
+def test_a_setting_that_is_edited_after_the_plan_leaves_no_stale_result(workspace):
+    run(workspace, "dvc", "repro", "plan")
+    with edited(workspace / "params.yaml", "profile: smoke", "profile: quick"):
+        run(workspace, "dvc", "repro", "--single-item", "report")
+        assert "<b>smoke</b>" in (workspace / "reports/index.html").read_text("utf-8")
+        assert repro(workspace) == {"report"}
+        assert "<b>quick</b>" in (workspace / "reports/index.html").read_text("utf-8")
+    repro(workspace)
+
+
 def test_code_that_is_edited_after_the_plan_gives_no_result(workspace):
     with edited(workspace / "params.yaml", "hint_rates: [0.1]", "hint_rates: [0.4]"):
         run(workspace, "dvc", "repro", "plan")
@@ -149,6 +162,38 @@ def test_the_prefect_flow_runs_the_same_stages_on_the_same_cache(workspace):
         assert set(re.findall(r"Running stage '(.+)'", output)) == {"plan", "evaluate@structured_light", "report"}
         assert repro(workspace) == set()
     repro(workspace)
+
+
+def test_a_fresh_run_that_is_killed_resumes_and_gives_the_same_bytes(workspace, tmp_path):
+    run(tmp_path, "stereoforge", "init", ".", "--profile", "smoke")
+    with subprocess.Popen(["dvc", "repro", "train_ssdnet@8"], cwd=tmp_path, env=ENVIRONMENT, process_group=0) as dvc:
+        while dvc.poll() is None and not any(tmp_path.glob(".scratch/train_ssdnet@8/*/*/checkpoint.pt")):
+            time.sleep(0.005)
+        os.killpg(dvc.pid, signal.SIGKILL)
+    assert "resuming from step" in run(tmp_path, "dvc", "repro", "evaluate@ssdnet")
+    ours, theirs = ((folder / "reports/ssdnet/metrics.json").read_bytes() for folder in (tmp_path, workspace))
+    assert ours == theirs
+
+
+def test_dvcs_own_commands(workspace, tmp_path):
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    copy = shutil.copytree(workspace, tmp_path / "copy")
+    run(copy, *git, "init")
+    run(copy, "stereoforge", "init", ".")
+    run(copy, "dvc", "remote", "add", "--default", "store", tmp_path / "store")
+    run(copy, *git, "add", "--all"), run(copy, *git, "commit", "--message", "A first run")
+    run(copy, "dvc", "push")
+    run(copy, "dvc", "plots", "show")
+    assert "dms.stereo.baseline.csv" in (copy / "dvc_plots/index.html").read_text("utf-8")
+    for key in ("name", "email"):
+        run(copy, "git", "config", f"user.{key}", "test")
+    run(copy, "dvc", "exp", "run", "-S", "structured_light.hint_rates=[0.5]")
+    assert "guided_50" in run(copy, "dvc", "metrics", "diff")
+
+    run(tmp_path, "git", "clone", copy, "clone")
+    run(tmp_path / "clone", "dvc", "pull")
+    assert repro(tmp_path / "clone") == set()
+    assert (tmp_path / "clone/reports/index.html").read_bytes() == (workspace / "reports/index.html").read_bytes()
 
 
 def test_own_footage_is_split_checked_trained_on_in_place_and_scored(workspace):

@@ -47,8 +47,22 @@ def test_the_starter_profile_needs_no_dataset(tmp_path):
 
 def test_the_paper_profile_names_a_missing_dataset_before_any_work(tmp_path):
     init_workspace(tmp_path, "paper")
-    with pytest.raises(StereoforgeError, match=r"sceneflow was not found.*Get it from"):
+    with pytest.raises(
+        StereoforgeError, match=r"(?s)sceneflow was not.*Get it from.*gdsr_rgbdd_train.*stable-diffusion-2"
+    ):
         plan(tmp_path)
+
+
+def test_a_pretrained_model_that_cannot_be_had_is_named_before_any_work(tmp_path):
+    init_workspace(tmp_path, "quick")
+    assert jobs(tmp_path, papers="[ssdnet]", encoder="{name: ./no/such/folder}}")
+    with pytest.raises(StereoforgeError, match=r"dms.mono.shape.encoder.name: .*no/such/folder.*Name a folder"):
+        jobs(tmp_path, papers="[dms]")
+
+
+def test_the_number_of_processes_reruns_nothing(tmp_path):
+    init_workspace(tmp_path, "smoke")
+    assert jobs(tmp_path) == jobs(tmp_path, processes=2)
 
 
 def test_a_changed_dataset_file_is_noticed(tmp_path):

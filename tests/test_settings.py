@@ -4,17 +4,38 @@ from pathlib import Path
 from typing import get_args
 
 import pytest
+import torch
 
 from stereoforge.cli import main as cli
 from stereoforge.errors import StereoforgeError
+from stereoforge.mono.network import MonoDepth
 from stereoforge.settings.file import load_params, validate
 from stereoforge.settings.params import Profile
 from stereoforge.settings.profiles import FOLDER, profile_defaults
+from stereoforge.settings.ssdnet import SsdNetModel
+from stereoforge.stereo.start import starting_network
+from stereoforge.unequal.restorer import Restorer
+from stereoforge.upsampling.defects import DefectClassifier
+from stereoforge.upsampling.ssdnet import SsdNet
 
 
 @pytest.mark.parametrize("profile", get_args(Profile))
 def test_every_profile_is_valid(profile):
     assert validate(profile_defaults(profile), Path(profile)).profile == profile
+
+
+def test_the_paper_profiles_own_networks_build_at_full_size():
+    """test_stable_diffusion.py does the same for the generators."""
+    params = validate(profile_defaults("paper"), Path("paper"))
+    papers = (params.genstereo, params.dms, params.sass, params.structured_light)
+    with torch.device("meta"):
+        networks = [starting_network(paper.matcher) for paper in papers]
+        networks += [SsdNet(SsdNetModel(**dict(params.ssdnet.network.shape), factor=16))]
+        networks += [DefectClassifier(params.ssdnet.classifier.shape), Restorer(params.sass.restorer.shape)]
+        networks += [MonoDepth(params.dms.mono.shape.model_copy(update={"encoder": None}))]
+    millions = [sum(weights.numel() for weights in network.parameters()) / 1e6 for network in networks]
+    assert millions[0] == pytest.approx(5.22, abs=0.02)  # PSMNet's published size
+    assert min(millions) > 0.5
 
 
 def test_names_that_are_listed_twice_agree():

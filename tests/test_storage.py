@@ -46,10 +46,12 @@ def test_interrupted_generation_resumes_and_gives_the_same_shards(tmp_path, scen
         return sample
 
     with pytest.raises(KeyboardInterrupt):
-        shards.write_in_parts(tmp_path / "a", mapped(make, scenes), "a")
-    shards.write_in_parts(tmp_path / "a", mapped(make, scenes), "a")
+        shards.write_parts(tmp_path / "a", mapped(make, scenes), "a")
+    shards.write_parts(tmp_path / "a", mapped(make, scenes), "a")
     assert made[5:] == [each.name for each in scenes[3:]]
-    shards.write_in_parts(tmp_path / "b", scenes, "b")
+    shards.write_parts(tmp_path / "b", scenes, "b")
+    for folder in "ab":
+        shards.join_parts(tmp_path / folder, len(scenes))
     assert len({(tmp_path / folder / "index.parquet").read_bytes() for folder in "ab"}) == 1
     np.testing.assert_equal([each.arrays() for each in Shards(tmp_path / "a")], [each.arrays() for each in scenes])
 

@@ -69,7 +69,7 @@ def test_divergence_stops_the_run_and_keeps_the_last_good_checkpoint(tmp_path, s
 
 
 def test_two_processes_see_each_sample_once_an_epoch(scenes):
-    whole_frames = Training(steps=2, batch=2, crop=(64, 128), learning_rate=1)
+    whole_frames = Training(steps=2, batch=4, crop=(64, 128), learning_rate=1)
     batches = [Batches(scenes, whole_frames, 0, process, 2)[step] for process in range(2) for step in range(2)]
     seen = torch.cat([batch["left"] for batch in batches]).sum((1, 2, 3))
     assert sorted(seen.tolist()) == sorted(int(scene.left.sum()) for scene in scenes)

@@ -1,12 +1,17 @@
 import shutil
 
 from stages.job import Job
-from stereoforge.io.shards import write_in_parts
+from stereoforge.io.shards import join_parts, write_parts
 from stereoforge.sample import Samples
+from stereoforge.training.processes import processes
 
 
 def write_resumably(job: Job, samples: Samples) -> None:
     """DVC clears a stage's output before each attempt, so the shards wait in its scratch folder until all are made."""
-    write_in_parts(waiting := job.scratch / "shards", samples, job.name)
-    job.out.rmdir()
-    shutil.move(waiting, job.outputs[0])
+    waiting, state = job.scratch / "shards", processes()
+    write_parts(waiting, samples, job.name, state.process_index, state.num_processes)
+    state.wait_for_everyone()
+    if state.is_main_process:
+        join_parts(waiting, len(samples))
+        job.out.rmdir()
+        shutil.move(waiting, job.outputs[0])

@@ -14,6 +14,7 @@ from stereoforge.settings.dms import MultiViewLoss
 from stereoforge.settings.sass import Degradation, Descriptor, SassTraining, Variant
 from stereoforge.stereo.matcher import Matcher
 from stereoforge.stereo.start import load_matcher
+from stereoforge.training.processes import processes
 from stereoforge.unequal.objectives import Daus, Degraded, Sass
 from stereoforge.unequal.restorer import Restorer
 
@@ -45,5 +46,5 @@ def main(job: Job, corpus: Path, shared: Path, restorer: Path) -> None:
         run = str(repeat or "")
         folder, losses = str(Path(name, run)), partial(objective, variant)
         trained = fit(job, partial(build, run), losses, pairs, training, variant=folder, repeat=repeat)
-        if isinstance(trained.addition, Sass):
+        if isinstance(trained.addition, Sass) and processes().is_main_process:
             save_model(trained.addition.describe, job.out / folder / DESCRIPTOR_FILE, origin={"stage": job.name})

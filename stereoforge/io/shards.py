@@ -60,20 +60,28 @@ def write_shards(folder: Path, samples: Iterable[Sample], links: Iterable[Link] 
     write_index(folder, pd.DataFrame(rows, columns=[*COLUMNS, "checksum"]))
 
 
-def write_in_parts(folder: Path, samples: Samples, label: str) -> None:
-    """Write samples that are slow to make, in a subfolder per part. A second call makes only the missing parts."""
+def _parts(count: int) -> dict[str, range]:
+    return {f"{first // PART:05d}": range(first, min(first + PART, count)) for first in range(0, count, PART)}
+
+
+def write_parts(folder: Path, samples: Samples, label: str, process: int = 0, processes: int = 1) -> None:
+    """Write this process's share of samples that are slow to make. A second call makes only the missing parts."""
     if not len(samples):
         raise StereoforgeError(f"There are no samples for {label}.")
-    indices, progress = [], None
-    for number, first in enumerate(range(0, len(samples), PART)):
-        part, stop = f"{number:05d}", min(first + PART, len(samples))
-        if not (folder / part / INDEX).exists():
-            progress = progress or Progress(label, len(samples), first)
-            write_shards(folder / part, map(samples.__getitem__, range(first, stop)))
-            progress.update(stop)
-        index = pd.read_parquet(folder / part / INDEX)
-        indices.append(index.assign(shard=f"{part}/" + index["shard"]))
-    write_index(folder, pd.concat(indices))
+    own = list(_parts(len(samples)).items())[process::processes]
+    missing = [(part, positions) for part, positions in own if not (folder / part / INDEX).exists()]
+    first = missing[0][1].start if missing else len(samples)
+    if len(missing) < len(own):
+        log.info("%s: resuming from sample %d", label, first)
+    progress = Progress(label, len(samples), first)
+    for part, positions in missing:
+        write_shards(folder / part, map(samples.__getitem__, positions))
+        progress.update(positions.stop)
+
+
+def join_parts(folder: Path, count: int) -> None:
+    indices = {part: pd.read_parquet(folder / part / INDEX) for part in _parts(count)}
+    write_index(folder, pd.concat(each.assign(shard=f"{part}/" + each["shard"]) for part, each in indices.items()))
 
 
 def write_index(folder: Path, index: pd.DataFrame) -> None:

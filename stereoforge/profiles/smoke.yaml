@@ -69,5 +69,5 @@ ssdnet:
   network:
     shape: {width: 16, blocks: 1}
     refinement: {every: 2}
-    training: {steps: 6, batch: 2, crop: [64, 64]}
+    training: {steps: 6, batch: 2, crop: [64, 64], checkpoint_every: 2}
   sensor_corpora: [varied]

@@ -20,6 +20,11 @@ class Section(BaseModel):
         """The files that this section names, by key. The plan watches them."""
         return {}
 
+    @property
+    def pretrained_models(self) -> dict[str, str | None]:
+        """The hub names or folders that this section names, by key. The plan makes sure of them."""
+        return {}
+
 
 def starter_or_path(value: str, starter: Path) -> Path:
     return starter if value == "starter" else Path(value).expanduser()

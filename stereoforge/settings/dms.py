@@ -42,6 +42,10 @@ class Encoder(Section):
     name: str  # a ResNet or a DINOv2 in transformers' layout, by hub name or folder
     frozen: bool = False
 
+    @property
+    def pretrained_models(self) -> dict[str, str | None]:
+        return {"name": self.name}
+
 
 class MonoShape(Section):
     widths: Annotated[list[PositiveInt], Field(min_length=5, max_length=5)]

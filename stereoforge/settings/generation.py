@@ -53,6 +53,10 @@ class Pretrained(Section):
     image_encoder: str | None = None  # a pipeline with a CLIP `image_encoder`, for GenStereo; null: a learned token
     lora_rank: PositiveInt | None = None  # null: all of the UNet learns
 
+    @property
+    def pretrained_models(self) -> dict[str, str | None]:
+        return {"name": self.name, "vae": self.vae, "image_encoder": self.image_encoder}
+
 
 class Diffusion(Section):
     """What both generators have in common. Exactly one of `scratch` and `pretrained` is set."""
@@ -106,6 +110,10 @@ class RightViews(NewViews):
     depth_model: str | None = None  # as for `stereoforge generate`; null: the corpus's true disparity
     scales: tuple[Scale, Scale] = (0.05, 0.25)  # between which a depth model's scale factor is drawn
     inpainter: str | None = None  # a Stable Diffusion inpainting model; null: Telea's method
+
+    @property
+    def pretrained_models(self) -> dict[str, str | None]:
+        return {"depth_model": self.depth_model, "inpainter": self.inpainter}
 
 
 class ExtraViews(NewViews):

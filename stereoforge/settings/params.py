@@ -128,6 +128,7 @@ class Params(Section):
     profile: Profile
     seed: NonNegativeInt
     papers: list[Paper]
+    processes: PositiveInt | Annotated[str, Field(pattern="[a-z]")] = 1
     data: Data
     filter: Filter
     genstereo: GenStereoPaper

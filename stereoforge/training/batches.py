@@ -37,7 +37,7 @@ def random_crop(
 
 @dataclass(frozen=True)
 class Batches(Dataset[Batch]):
-    """Item `step` is this process's batch for that step. Every epoch visits each sample once, over all processes."""
+    """Item `step` is this process's share of that step's batch, which is the same however many processes there are."""
 
     samples: Samples
     training: Training
@@ -45,11 +45,20 @@ class Batches(Dataset[Batch]):
     process: int = 0
     processes: int = 1
 
+    @property
+    def _share(self) -> range:
+        return range(self.process, self.training.batch, self.processes)
+
+    @property
+    def weight(self) -> float:
+        """Of this process's loss, so that the mean over processes is the mean over the batch."""
+        return len(self._share) * self.processes / self.training.batch
+
     def __getitem__(self, step: int) -> Batch:
-        first = (step * self.processes + self.process) * self.training.batch
-        last = self.training.steps * self.processes * self.training.batch - 1
-        epochs_left = (last - step * self.processes * self.training.batch) // len(self.samples)  # whole ones
-        samples = [self._draw(position) for position in range(first, first + self.training.batch)]
+        first, last = step * self.training.batch, self.training.steps * self.training.batch - 1
+        epochs_left = (last - first) // len(self.samples)  # whole ones
+        # A process that is left over must still take part, with no weight.
+        samples = [self._draw(first + place) for place in self._share or [0]]
         return collate(samples) | {"epochs_left": torch.tensor(epochs_left)}
 
     def _draw(self, position: int) -> Sample:

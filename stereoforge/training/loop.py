@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import torch
-from accelerate import Accelerator
+from accelerate import Accelerator, DistributedDataParallelKwargs
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
@@ -77,7 +77,11 @@ def train(
     if not len(samples):
         raise StereoforgeError(f"There are no samples for {label}.")
     device = best_device()
-    accelerator = Accelerator(cpu=device.type == "cpu", mixed_precision="bf16" if has_fast_bf16(device) else "no")
+    accelerator = Accelerator(
+        cpu=device.type == "cpu",
+        mixed_precision="bf16" if has_fast_bf16(device) else "no",
+        kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],  # ablations leave parts unused
+    )
     device, on_gpu = accelerator.device, device.type == "cuda"
     torch.backends.cudnn.benchmark = True  # every batch has the same shape
     objective.to(device).train()
@@ -93,8 +97,9 @@ def train(
         log.info("%s: resuming from step %d", label, history[-1]["step"])
     first = int(history[-1]["step"]) if history else 0
 
+    batches = Batches(samples, training, seed, accelerator.process_index, accelerator.num_processes)
     loader = DataLoader(
-        Batches(samples, training, seed, accelerator.process_index, accelerator.num_processes),
+        batches,
         batch_size=None,
         sampler=range(first, first if timed_out else training.steps),
         # On a CPU the cores are better spent on the network.
@@ -106,7 +111,7 @@ def train(
     for step, batch in enumerate(loader, first + 1):
         torch.manual_seed(seed_for(seed, step, accelerator.process_index))
         terms = model({key: on_device(tensor, device) for key, tensor in batch.items()})
-        accelerator.backward(sum(terms.values()))
+        accelerator.backward(batches.weight * sum(terms.values()))
         skipped = (~nn.utils.clip_grad_norm_(optimiser.weights, MAX_GRADIENT_NORM).isfinite()).float()
         optimiser.step(learning_rate(training, schedule.position(step - 1)), skipped)
         recorder.add(terms, skipped)
