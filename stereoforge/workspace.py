@@ -93,6 +93,10 @@ def _find_data(data: Path, workspace: Path, about: dict[str, Any]) -> dict[str, 
     sizes = {source.name: len(source) for source in discover(OwnData.model_validate(own)) if len(source)}
     if not sizes:
         raise StereoforgeError(f"No known dataset, pairs, photos or videos were found in {data}. See docs/data.md.")
+    if OWN_NAME in sizes and workspace.is_relative_to(data):
+        raise StereoforgeError(
+            f"The workspace lies inside {data}, so its results would pass for data. Keep them apart."
+        )
     log.info("Found in %s: %s", data, ", ".join(f"{name} ({size})" for name, size in sizes.items()))
     return ({"own": own} if OWN_NAME in sizes else {}) | ({"root": str(data)} if sizes.keys() - {OWN_NAME} else {})
 

@@ -201,6 +201,8 @@ def test_init_tells_own_pairs_from_the_public_sets_beside_them(tmp_path):
     save_pair(tmp_path / "sets/my rig", SCENE)
     for folder in ("image_2", "image_3", "image_0_flow/left", "image_0_flow/right"):
         save(tmp_path / "sets/KITTI/training" / folder / "000000_10.png", tone(1))
+    with pytest.raises(StereoforgeError, match="Keep them apart"):
+        init_workspace(tmp_path / "sets/workspace", "smoke", tmp_path / "sets")
     init_workspace(tmp_path / "workspace", "smoke", tmp_path / "sets")
     init_workspace(tmp_path / "workspace", "long")
     data = load_params(tmp_path / "workspace/params.yaml").data

@@ -4,6 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -26,14 +28,15 @@ DEEPEST = 8  # folders that may be part of a result's name
 Key = tuple[str, ...]
 
 
-def _key(*parts: str) -> Key:
-    return tuple(word for word in tokens("/".join(parts)) if word not in FILLER)
+@lru_cache(maxsize=256)  # files share their folders
+def _key(name: str) -> Key:
+    return tuple(word for word in tokens(name) if word not in FILLER)
 
 
 def _endings(path: str) -> Iterator[Key]:
     """From the whole path to the stem alone."""
     parts = path.rpartition(".")[0].split("/")[-DEEPEST:]
-    return (_key(*parts[first:]) for first in range(len(parts)))
+    return reversed(list(accumulate(map(_key, parts[::-1]), lambda ending, folder: folder + ending)))
 
 
 def _aliases(entry: Entry) -> set[Key]:

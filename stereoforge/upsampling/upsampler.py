@@ -26,6 +26,7 @@ LEAST_FACTOR, MOST_FACTOR = 2, 16
 STRETCH = 1.01  # 848×480 and 1280×720 count as one aspect ratio
 NOISES = 30  # typical steps in the smallest span, as in the noisiest training scenes
 LEAST_JUMP = 0.03  # of the span
+MOST_OVERSHOOT = 0.5  # of the range; a thin gap can be deeper than any pixel that it was blended into
 TILE, MARGIN = 1280, 128
 
 
@@ -93,7 +94,8 @@ class Upsampler:
         else:
             result = self._enlarge(small, known, rgb, 0.0)
         # Beside a very deep jump, a slight overshoot could otherwise end behind the camera.
-        return np.maximum(result * np.float32(span) + np.float32(middle), np.float32(lowest))
+        limits = np.float32([lowest, highest + MOST_OVERSHOOT * (highest - lowest)])
+        return (result * np.float32(span) + np.float32(middle)).clip(*limits)
 
     def _enlarge(self, small: Map, known: Mask, rgb: Image, offset: float) -> Map:
         result = np.empty(rgb.shape[:2], np.float32)
