@@ -94,7 +94,7 @@ class Upsampler:
         else:
             result = self._enlarge(small, known, rgb, 0.0)
         # Beside a very deep jump, a slight overshoot could otherwise end behind the camera.
-        limits = np.float32([lowest, highest + MOST_OVERSHOOT * (highest - lowest)])
+        limits = np.array([lowest, highest + MOST_OVERSHOOT * (highest - lowest)], np.float32)
         return (result * np.float32(span) + np.float32(middle)).clip(*limits)
 
     def _enlarge(self, small: Map, known: Mask, rgb: Image, offset: float) -> Map:
