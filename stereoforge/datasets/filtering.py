@@ -22,7 +22,7 @@ from stereoforge.stereo.matcher import Matcher
 KEPT = ("ok", "unlabelled")
 WIDEST = 1280  # larger pairs are checked at this width, at which SGBM's range suffices
 BETTER_FLIPPED, BETTER_RESCALED = 0.02, 0.2  # in agreement
-FEWEST_MATCHES = 50
+FEWEST_MATCHES, CLOSE = 50, 0.15
 
 
 class Verdict(NamedTuple):
@@ -62,7 +62,9 @@ def _corrections(check: WarpCheck, truth: Map, zoom: float) -> Iterator[tuple[Fa
         (depth, product / values),
         (shift, values - offset),
     ):
-        yield fault, np.where(known, corrected, np.inf).astype(np.float32), BETTER_RESCALED
+        # Where disparities are small, anything shrunk to their size comes within a pixel of them.
+        if np.median(np.abs(corrected[known & check.rival_matches] / matched - 1)) < CLOSE:
+            yield fault, np.where(known, corrected, np.inf).astype(np.float32), BETTER_RESCALED
 
 
 def _judge_truth(sample: Sample, settings: Filter) -> Verdict:
