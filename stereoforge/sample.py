@@ -22,6 +22,11 @@ POSITIONS = {"ll": -1.0, "left": 0.0, "centre": 0.5, "right": 1.0, "rr": 2.0}
 MAPS = ("disparity", "visible", "depth", "hints", "coarse")
 
 
+def size_text(shape: tuple[int, ...]) -> str:
+    """A map's shape as messages give it: width×height."""
+    return "×".join(map(str, shape[::-1]))
+
+
 @dataclass(frozen=True)
 class Sample:
     """Views of one scene and what is known about it. Every map belongs to the left view."""
@@ -36,7 +41,7 @@ class Sample:
     coarse: Map | None = None  # a low-resolution sensor's `depth`; the only array that may have its own size
 
     def __post_init__(self) -> None:
-        sizes = {key: f"{each.shape[1]}×{each.shape[0]}" for key, each in self.arrays().items() if key != "coarse"}
+        sizes = {key: size_text(each.shape[:2]) for key, each in self.arrays().items() if key != "coarse"}
         if len(set(sizes.values())) > 1:
             listed = ", ".join(f"{key} is {size}" for key, size in sizes.items())
             raise StereoforgeError(f"The files of {self.name} differ in size: {listed}.")

@@ -13,7 +13,7 @@ MOST_BYTES = 2**30
 FILES = ("left", "right", "disparity", "depth", "calib")
 SYNONYMS = {"l": "left", "r": "right", "disp": "disparity", "gt": "disparity", "truth": "disparity", "id": "name"}
 SYNONYMS |= dict.fromkeys(("image", "img", "rgb", "photo"), "left") | {"calibration": "calib", "seq": "sequence"}
-FILLER = re.compile(r"path|file(name)?|map|view|(?<=[a-z])(image|img)|(image|img)(?=[a-z])")
+FILLER = re.compile(r"map|view|(?<=[a-z])(image|img)|(image|img)(?=[a-z])")
 Row = dict[str, str]
 
 

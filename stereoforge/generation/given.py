@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from stereoforge.errors import StereoforgeError
 from stereoforge.io.images import read_values, to_map
-from stereoforge.sample import Map
+from stereoforge.sample import Map, size_text
 
 KITTI_DIVISOR = 256
 UNITS = "Give --divisor N if it holds N times the disparity in pixels, or --scale if it is relative inverse depth."
@@ -16,7 +16,7 @@ UNITS = "Give --divisor N if it holds N times the disparity in pixels, or --scal
 def checked(disparity: NDArray, size: tuple[int, ...], name: object = "the array") -> Map:
     """`disparity` as float32, if it fits an image of `size` and is known somewhere."""
     if disparity.shape != size:
-        found, wanted = ("×".join(map(str, each[::-1])) for each in (disparity.shape, size))
+        found, wanted = size_text(disparity.shape), size_text(size)
         raise StereoforgeError(
             f"The disparity in {name} is {found}, but the image is {wanted}. Resize it to the image, and multiply its "
             "values by the ratio of the widths."

@@ -10,7 +10,7 @@ from stereoforge.errors import StereoforgeError
 from stereoforge.geometry.resize import resize_nearest
 from stereoforge.io.images import read_map
 from stereoforge.rig.alignment import Pair
-from stereoforge.sample import Map
+from stereoforge.sample import Map, size_text
 from stereoforge.stereo.estimate import overview
 from stereoforge.stereo.matcher import Matcher
 
@@ -51,7 +51,7 @@ def read_hints(given: Path | str | Map, pair: Pair, matcher: Matcher) -> tuple[M
     values, path = (given, "the array") if isinstance(given, np.ndarray) else (read_map(Path(given)), given)
     height, width = pair.left.shape[:2]
     if values.shape != (height, width):
-        shape = "×".join(map(str, values.shape[::-1]))
+        shape = size_text(values.shape)
         raise StereoforgeError(f"The hints in {path} are {shape}. They need the left view's size, {width}×{height}.")
     values = np.where(values > 0, values, np.inf).astype(np.float32)
     raw = pair.seen is not None  # raw images have no disparity

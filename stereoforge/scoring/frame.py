@@ -7,7 +7,7 @@ import numpy as np
 from stereoforge.datasets.layout import Entry
 from stereoforge.errors import StereoforgeError
 from stereoforge.evaluation.metrics import Scores
-from stereoforge.sample import Map, Sample
+from stereoforge.sample import Map, Sample, size_text
 
 
 class Frame(NamedTuple):
@@ -24,7 +24,7 @@ class Frame(NamedTuple):
         return self.sample.truth if self.sample.depth is None else self.sample.depth
 
     def wrong_size(self, allowed: str = "") -> StereoforgeError:
-        found, wanted = ("×".join(map(str, each.shape[::-1])) for each in (self.estimate, self.truth))
+        found, wanted = size_text(self.estimate.shape), size_text(self.truth.shape)
         return StereoforgeError(f"The prediction is {found}, but it must have the truth's size, {wanted}{allowed}.")
 
 

@@ -15,7 +15,7 @@ from stereoforge.io.guard import protect_inputs
 from stereoforge.io.images import read_image
 from stereoforge.io.writers import write_map
 from stereoforge.progress import abridged
-from stereoforge.sample import Map
+from stereoforge.sample import Map, size_text
 from stereoforge.scoring.choice import Choice
 
 LAYOUTS = {  # where a map goes; and where its running time goes, and how that is written
@@ -31,7 +31,7 @@ def _fit_to_send(entry: Entry, estimate: Map, depth: bool, *, png: bool) -> Map:
     if depth:
         raise StereoforgeError(f"{about} is depth, but a submission holds disparity.")
     if estimate.shape != (size := read_image(entry.files["left"]).shape[:2]):
-        found, wanted = ("×".join(map(str, each[::-1])) for each in (estimate.shape, size))
+        found, wanted = size_text(estimate.shape), size_text(size)
         raise StereoforgeError(f"{about} is {found}, but its picture is {wanted}.")
     if png and (highest := estimate[np.isfinite(estimate)].max(initial=0)) * DIVISOR > 65535:
         raise StereoforgeError(f"{about} reaches {highest:.0f} px, but KITTI's PNG ends at 256.")
