@@ -2,17 +2,13 @@
 
 import os
 import socket
-import subprocess
 import sys
-import time
-import urllib.request
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from pipeline.processes import guarded
+from pipeline.processes import guarded, wait_for_server
 from stereoforge.console import reporting
 from stereoforge.errors import StereoforgeError
 from stereoforge.settings.file import load_params
@@ -72,17 +68,9 @@ def serve(port: int = 4200) -> None:
 
     command = [sys.executable, "-m", "prefect", "server", "start", "--host", "127.0.0.1", "--port", str(port)]
     with guarded(command) as server:
-        _wait_for(api, server)
+        wait_for_server(api, server)
         # DVC cannot run twice at once in a workspace.
         reproduce.serve(name="workspace", limit=1, entrypoint_type=EntrypointType.MODULE_PATH)
-
-
-def _wait_for(api: str, server: subprocess.Popen) -> None:
-    while server.poll() is None:
-        with suppress(OSError), urllib.request.urlopen(f"{api}/health", timeout=1):
-            return
-        time.sleep(0.5)
-    raise StereoforgeError("Prefect's server did not start; its messages above say why.")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,10 @@ import os
 import subprocess
 import sys
 import threading
+import time
+import urllib.request
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from stereoforge.errors import StereoforgeError
@@ -15,6 +18,14 @@ def guarded(command: list[str], **options: Any) -> subprocess.Popen:
     """It ends, with all its children, once its `stdin` is closed or this process has gone."""
     guard = [sys.executable, "-m", "pipeline.guard"]
     return subprocess.Popen([*guard, *command], stdin=subprocess.PIPE, start_new_session=True, **options)
+
+
+def wait_for_server(api: str, server: subprocess.Popen) -> None:
+    while server.poll() is None:
+        with suppress(OSError), urllib.request.urlopen(f"{api}/health", timeout=1):
+            return
+        time.sleep(0.5)
+    raise StereoforgeError("Prefect's server did not start; its messages above say why.")
 
 
 class Dvc:

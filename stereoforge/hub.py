@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from stereoforge.errors import StereoforgeError
@@ -39,5 +40,5 @@ def pretrained_network(kind: Any, name: str, **options: Any) -> Any:
 
 
 def normalise(images: Tensor, statistics: tuple[tuple[float, ...], tuple[float, ...]] = IMAGENET) -> Tensor:
-    mean, deviation = (images.new_tensor(values).view(1, 3, 1, 1) for values in statistics)
+    mean, deviation = torch.tensor(statistics).to(images, non_blocking=True).view(2, 1, 3, 1, 1)
     return (images - mean) / deviation

@@ -1,10 +1,14 @@
 """Convolution blocks that several networks are built from."""
 
+from typing import Any, TypeVar
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from stereoforge.tensors import full_precision
+
+Network = TypeVar("Network", bound=nn.Module)
 
 
 def conv(inputs: int, outputs: int, stride: int = 1, *, dims: int = 2, activate: bool = True) -> nn.Sequential:
@@ -69,12 +73,23 @@ class UNet(nn.Module):
         return features
 
 
-def fold_norms(network: nn.Module) -> None:
+def _foldable(block: nn.Module) -> bool:
+    """Only exact types count: a subclass in a user's network may compute anything."""
+    first, norm, *_ = *block.children(), None, None
+    return (
+        type(block) is nn.Sequential
+        and type(first) in (nn.Conv2d, nn.Conv3d, nn.ConvTranspose3d, DilatedConv)
+        and type(norm) in (nn.BatchNorm2d, nn.BatchNorm3d)
+        and getattr(norm, "track_running_stats", False)
+    )
+
+
+def fold_norms(network: Network) -> Network:
     """Merge each batch norm of `conv` into its convolution. That is quicker, but only fit for inference."""
-    for block in network.modules():
-        match list(block.children()):
-            case [first, nn.BatchNorm2d() | nn.BatchNorm3d() as norm, *_] if isinstance(block, nn.Sequential):
-                block[0], block[1] = nn.utils.fuse_conv_bn_eval(first, norm), nn.Identity()  # type: ignore[type-var]
+    block: Any
+    for block in filter(_foldable, network.modules()):
+        block[0], block[1] = nn.utils.fuse_conv_bn_eval(block[0], block[1], block[0].transposed), nn.Identity()
+    return network
 
 
 def enlarge(x: Tensor, factor: int) -> Tensor:

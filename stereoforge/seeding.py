@@ -1,8 +1,11 @@
 import hashlib
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
+
+_DRAWING = threading.RLock()
 
 
 def seed_for(*parts: object) -> int:
@@ -15,8 +18,13 @@ def generator_for(*parts: object) -> torch.Generator:
 
 
 @contextmanager
-def seeded(*parts: object) -> Iterator[None]:
-    """Fix PyTorch's draws on the CPU for a while, and leave later ones as they would have been."""
-    with torch.random.fork_rng(devices=[]):
+def seeded(*parts: object, device: torch.device | None = None) -> Iterator[None]:
+    """Fix PyTorch's draws on the CPU for a while, and leave later ones as they would have been.
+
+    A GPU's are fixed too if it is the `device`. Threads share the generator, so they take turns.
+    """
+    with _DRAWING, torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed_for(*parts))
+        if device and device.type == "cuda":
+            torch.cuda.manual_seed(seed_for(*parts))
         yield

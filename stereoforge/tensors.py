@@ -9,6 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from stereoforge.memory import keep_freed_memory
 from stereoforge.parallel import Item, Result, in_threads
 from stereoforge.sample import Image, Sample
 
@@ -23,14 +24,22 @@ def has_fast_bf16(device: torch.device) -> bool:
     """Emulated bfloat16 is several times slower than float32, so ask for the instructions themselves."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return (
+        device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    )
+
+
+def best_precision(device: torch.device) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bf16(device))
 
 
 @contextmanager
 def inference(module: torch.nn.Module) -> Iterator[torch.device]:
     """Run `module` without gradients at its device's best precision, and yield that device."""
     device = next(module.parameters()).device
-    with torch.inference_mode(), torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bf16(device)):
+    keep_freed_memory()
+    # Under `inference_mode`, autocast would convert the weights anew at each use.
+    with torch.no_grad(), best_precision(device):
         yield device
 
 

@@ -11,6 +11,7 @@ from stereoforge.evaluation.metrics import regions
 from stereoforge.io.images import read_image, read_map
 from stereoforge.io.writers import VERTEX, write_map
 from stereoforge.stereo import estimate
+from stereoforge.stereo.polish import polished
 
 REAL, SCENE = motorcycle(), rendered()
 VISIBLE = regions(REAL)["noc"]
@@ -24,6 +25,22 @@ def predictor():
 
 def bad(disparity, truth=REAL.truth, where=VISIBLE, threshold=2):
     return np.mean(~(np.abs(disparity[where] - truth[where]) <= threshold))
+
+
+def test_fast_mode_beats_plain_enlargement(predictor):
+    fast = Predictor(fast=True)
+    found, halved = fast(REAL.left, REAL.right), estimate.estimate(predictor.network, REAL.left, REAL.right, finest=2)
+    assert found.facts["fast"]
+    assert bad(found.disparity) < 0.85 * bad(halved.disparity)
+    assert 1 - found.confidence[VISIBLE].mean() == pytest.approx(bad(found.disparity, threshold=1), rel=0.4)
+    assert not fast(SCENE.left, SCENE.right).facts["fast"]
+
+
+@pytest.mark.parametrize("error", [-0.6, 0.6])
+def test_polishing_finds_a_planes_disparity(error):
+    left, right = REAL.left[:, :-7], REAL.left[:, 7:]
+    found = polished(np.full((250, 367), 7 + error, np.float32), left, right)
+    assert np.median(np.abs(found[:, 16:] - 7)) < 0.2
 
 
 def test_the_command_writes_metric_depth_and_points_for_a_real_pair(tmp_path):

@@ -43,7 +43,7 @@ def work(folder, batch):
 
     def recording(optimiser, *arguments):
         gradients.append(torch.cat([each.grad.flatten() for each in optimiser.weights if each.grad is not None]))
-        step(optimiser, *arguments)
+        return step(optimiser, *arguments)
 
     loop.Optimiser.step = recording
     budget = Training(steps=3, batch=batch, crop=(64, 128), learning_rate=1e-4)

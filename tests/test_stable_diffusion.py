@@ -7,6 +7,7 @@ import PIL.Image
 import pytest
 import torch
 from diffusers import AutoencoderKL, DDIMScheduler, StableDiffusionPipeline, UNet2DConditionModel
+from diffusers.models.attention_processor import AttnProcessor2_0
 from safetensors.torch import load_file, save_file
 from transformers import CLIPTextConfig, CLIPTextModel, CLIPTokenizer, CLIPVisionConfig, CLIPVisionModelWithProjection
 
@@ -233,6 +234,7 @@ def test_the_full_size_shapes(monkeypatch, stable_diffusion, unet, weights):
         assert len(conditions.reference) == 16
         assert [term.shape for term in objective_for(genstereo)(batch).values()] == [(), ()]
 
+        networks[0].set_attn_processor(AttnProcessor2_0())  # a real load would give DMS a UNet of its own
         dms = DirectionPrompted(Diffusion(pretrained=stable_diffusion, steps=32)).to("meta").eval()
         assert dms.unet.conv_in.weight.shape == (320, 8, 3, 3)
         assert DirectionObjective(dms)(batch)["latent"].shape == ()

@@ -1,3 +1,4 @@
+import time
 from types import SimpleNamespace
 
 import numpy as np
@@ -7,7 +8,8 @@ from torch import nn
 
 from stereoforge.errors import StereoforgeError
 from stereoforge.layers import conv
-from stereoforge.sample import Sample
+from stereoforge.sample import Sample, mapped
+from stereoforge.seeding import seeded
 from stereoforge.settings.base import Training
 from stereoforge.tensors import as_tensor, best_device
 from stereoforge.training.augment import grey
@@ -68,6 +70,20 @@ def test_divergence_stops_the_run_and_keeps_the_last_good_checkpoint(tmp_path, s
     assert torch.load(tmp_path / "checkpoint.pt")["history"][-1]["step"] == 4
 
 
+def test_samples_that_draw_at_random_leave_the_steps_own_draws_alone(tmp_path, scenes):
+    def slowly_drawn(sample):
+        with seeded(sample.name):
+            time.sleep(0.003)
+            torch.rand(9)
+        return sample
+
+    plain, drawing = (
+        train(Denoiser(), samples, BUDGET, seed=0, checkpoint=tmp_path / f"{number}.pt")
+        for number, samples in enumerate((scenes, mapped(slowly_drawn, scenes)))
+    )
+    torch.testing.assert_close(drawing, plain, rtol=0, atol=0 if best_device().type == "cpu" else 1e-2)
+
+
 def test_two_processes_see_each_sample_once_an_epoch(scenes):
     whole_frames = Training(steps=2, batch=4, crop=(64, 128), learning_rate=1)
     batches = [Batches(scenes, whole_frames, 0, process, 2)[step] for process in range(2) for step in range(2)]
@@ -84,7 +100,7 @@ def test_muon_moves_a_convolution_by_an_orthogonal_step():
     layer = nn.Conv2d(8, 32, 3)
     before, optimiser = layer.weight.detach().clone(), Optimiser(layer, BUDGET.model_copy(update={"optimiser": "muon"}))
     layer.weight.grad = torch.randn_like(before) * torch.logspace(0, -1, 32).view(-1, 1, 1, 1)
-    optimiser.step(0.01, torch.zeros(()))
+    optimiser.step(0.01)
     strengths = torch.linalg.svdvals((layer.weight - before).flatten(1))
     assert strengths.min() > 0.4 * strengths.max() > 0
 

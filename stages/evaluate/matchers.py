@@ -14,6 +14,7 @@ from stereoforge.evaluation.stereo import (
     score_without_truth,
 )
 from stereoforge.io.shards import open_sets
+from stereoforge.layers import fold_norms
 from stereoforge.sample import Samples
 from stereoforge.settings.stereo import BackboneTraining
 from stereoforge.stereo.start import load_matcher
@@ -22,7 +23,7 @@ from stereoforge.stereo.start import load_matcher
 def load_matchers(folder: Path, variants: Iterable[str], settings: BackboneTraining, repeat: int = 0) -> dict:
     """The variants, after the model that they were fine-tuned from if there is one."""
     paths = {"start": settings.start_file} | {variant: folder / variant / str(repeat or "") for variant in variants}
-    return {name: load_matcher(path, settings) for name, path in paths.items() if path}
+    return {name: fold_norms(load_matcher(path, settings)) for name, path in paths.items() if path}
 
 
 def repeated_trials(

@@ -14,6 +14,7 @@ from stereoforge.evaluation.scoreboard import Comparison, Scoreboard, Trial
 from stereoforge.evaluation.stereo import PROTOCOL, describe_start, estimates, score_disparities
 from stereoforge.io.models import load_model
 from stereoforge.io.shards import open_sets
+from stereoforge.layers import fold_norms
 from stereoforge.sample import Image, Map
 from stereoforge.settings.base import Training
 from stereoforge.settings.sass import Degradation, SassTraining, Variant
@@ -57,7 +58,7 @@ def _compare(job: Job, board: Scoreboard, setting: str, degraded: Path, models: 
     )
     folder, restorer = models / "variants" / setting, load_model(Restorer, models / "restorer" / setting)
     runs = [load_matchers(folder, variants, settings, repeat) for repeat in range(settings.repeats)]
-    runs[0]["starter"] = load_model(Matcher, STARTER_MATCHER)
+    runs[0]["starter"] = fold_norms(load_model(Matcher, STARTER_MATCHER))
     datasets = open_sets(degraded / setting, job.setting("sass.tests", list[str]))
     comparison = Comparison(setting, protocol, baseline, others, METRICS)
     for trial in repeated_trials(board, comparison, datasets, settings.repeats):

@@ -5,10 +5,12 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from stereoforge.backbones.common import Outputs, in_cells, resized, shifted, stage
-from stereoforge.layers import Residual, conv
-from stereoforge.stereo.volume import expectation, modulate
+from stereoforge.layers import Residual, conv, enlarge
+from stereoforge.stereo.volume import modulate
+from stereoforge.tensors import full_precision
 
 POOLS = (64, 32, 16, 8)
+PIXELS_AT_ONCE = 2048
 
 
 def _up(inputs: int, outputs: int) -> nn.Sequential:
@@ -17,14 +19,26 @@ def _up(inputs: int, outputs: int) -> nn.Sequential:
 
 def concatenation_volume(features: Tensor, cells: int) -> Tensor:
     """B×2C×cells×H×W from both views' features: each left pixel's beside those of its match, or zero out of frame."""
-    own, other = features.chunk(2)
-    pairs = torch.cat([own[:, :, None] * shifted(torch.ones_like(own[:1, :1]), cells), shifted(other, cells)], 1)
-    return pairs.contiguous(memory_format=torch.channels_last_3d)
+    own, other = (each.movedim(1, -1) for each in features.chunk(2))
+    # Built channels last, in which it is used: a volume takes long to transpose.
+    moved, inside = (
+        shifted(each.movedim(-1, 1), cells).movedim(1, -1) for each in (other, torch.ones_like(own[:1, :1, :, :1]))
+    )
+    return torch.cat([own[:, None] * inside, moved], -1).movedim(-1, 1)
 
 
 def regress(cost: Tensor) -> Tensor:
-    """The expected disparity at full size, from B×1×D×H×W scores at a quarter of it."""
-    return expectation(F.interpolate(cost, scale_factor=4, mode="trilinear", align_corners=False)[:, 0].softmax(1))
+    """The expected disparity at full size, from B×1×D×H×W scores at a quarter of it.
+
+    It equals trilinear enlargement and a softmax. Along D that is a matrix product, and on a CPU it is taken a few rows
+    at a time, so that the full-size volume never leaves the cache.
+    """
+    with full_precision(cost):
+        stretch = F.interpolate(torch.eye(cost.shape[2], device=cost.device)[None], scale_factor=4, mode="linear")[0]
+        disparities = torch.arange(stretch.shape[1], device=cost.device, dtype=stretch.dtype)
+        scores = enlarge(cost[:, 0].contiguous(memory_format=torch.channels_last), 4).movedim(1, -1)
+        parts = scores.flatten(0, 2).split(PIXELS_AT_ONCE if cost.is_cpu else scores.numel())
+        return torch.cat([(part @ stretch).softmax(1) @ disparities for part in parts]).view(scores.shape[:3])[:, None]
 
 
 class Hourglass(nn.Module):
@@ -38,8 +52,8 @@ class Hourglass(nn.Module):
 
     def forward(self, volume: Tensor, first_down: Tensor | None, last_up: Tensor | float) -> list[Tensor]:
         """The change to the volume, and the half-size skips on the way down and up."""
-        down = F.relu(self.halve(volume) + last_up)
-        up = F.relu(self.inner(down) + (down if first_down is None else first_down))
+        down = self.halve(volume).add_(last_up).relu_()
+        up = self.inner(down).add_(down if first_down is None else first_down).relu_()
         return [self.restore(up), down, up]
 
 
@@ -78,7 +92,7 @@ class PsmNet(nn.Module):
         first_down, up, cost, disparities = None, 0.0, 0.0, []
         for hourglass in self.hourglasses:
             change, down, up = hourglass(volume, first_down, up)
-            volume, first_down = start + change, down if first_down is None else first_down
+            volume, first_down = change.add_(start), down if first_down is None else first_down
             cost = hourglass.head(volume).float() + cost  # type: ignore[operator]
             if self.training or hourglass is self.hourglasses[-1]:
                 disparities.append(regress(cost))

@@ -20,7 +20,7 @@ def _layer(inputs: int, outputs: int, size: int = 3) -> nn.Conv2d:
 def _encoder(width: int) -> nn.Sequential:
     """To a quarter of the size and twice the `width`."""
     widths = width, width * 3 // 2, 2 * width
-    first = _layer(3, width, 7), nn.BatchNorm2d(width), nn.ReLU()
+    first = _layer(3, width, 7), nn.BatchNorm2d(width), nn.ReLU(inplace=True)
     return nn.Sequential(*first, stage(width, width, 2), stage(*widths[:2], 2, 2), stage(*widths[1:], 2, 2))
 
 
@@ -31,9 +31,9 @@ class Gru(nn.Module):
 
     def forward(self, state: Tensor, context: Tensor, inputs: list[Tensor]) -> Tensor:
         for_gates, for_candidate = context.split(2 * state.shape[1], 1)
-        update, reset = (self.gates(torch.cat([state, *inputs], 1)) + for_gates).sigmoid().chunk(2, 1)
-        candidate = (self.candidate(torch.cat([reset * state, *inputs], 1)) + for_candidate).tanh()
-        return state + update * (candidate - state)
+        update, reset = self.gates(torch.cat([state, *inputs], 1)).add_(for_gates).sigmoid_().chunk(2, 1)
+        candidate = self.candidate(torch.cat([reset * state, *inputs], 1)).add_(for_candidate).tanh_()
+        return torch.lerp(state, candidate, update)
 
 
 def row_correlation(features: Tensor, cosine: bool = False) -> Tensor:
@@ -80,12 +80,14 @@ class RaftStereo(nn.Module):
         self.biases = nn.ModuleList(_layer(hidden, 3 * hidden) for _ in range(levels))
         self.grus = nn.ModuleList(Gru(hidden, hidden * (1 if level == levels - 1 else 2)) for level in range(levels))
         self.read_pairs, self.read_estimate = (
-            nn.Sequential(_layer(inputs, width, size), nn.ReLU(), _layer(width, width), nn.ReLU())
+            nn.Sequential(
+                _layer(inputs, width, size), nn.ReLU(inplace=True), _layer(width, width), nn.ReLU(inplace=True)
+            )
             for inputs, size in ((PYRAMID * (2 * RADIUS + 1), 1), (1, 7))
         )
-        self.motion = nn.Sequential(_layer(hidden, hidden - 1), nn.ReLU())
+        self.motion = nn.Sequential(_layer(hidden, hidden - 1), nn.ReLU(inplace=True))
         self.step, self.blend = (
-            nn.Sequential(_layer(hidden, 2 * hidden), nn.ReLU(), _layer(2 * hidden, outputs, size))
+            nn.Sequential(_layer(hidden, 2 * hidden), nn.ReLU(inplace=True), _layer(2 * hidden, outputs, size))
             for outputs, size in ((1, 3), (9 * STRIDE**2, 1))
         )
 

@@ -10,7 +10,7 @@ from diffusers.configuration_utils import register_to_config
 from diffusers.models.controlnets.controlnet import ControlNetConditioningEmbedding
 from torch import Tensor, nn
 
-from stereoforge.generation.attention import use_joint_attention
+from stereoforge.generation.attention import Reference, as_reference, use_joint_attention
 from stereoforge.generation.given import checked
 from stereoforge.generation.noise import attenuate, denoise
 from stereoforge.generation.painter import Painter
@@ -53,11 +53,16 @@ class Conditions:
 
     view: Tensor
     tokens: Tensor
-    reference: dict[str, Tensor]
+    reference: Reference
     guess: Tensor | None  # the filled warp, folded like a latent, which a pixel-space model corrects
 
     def unguided(self) -> "Conditions":
         return replace(self, tokens=torch.zeros_like(self.tokens), reference={})
+
+    def and_unguided(self) -> "Conditions":
+        """A batch twice as long, whose second half is unguided."""
+        view, guess = (each if each is None else torch.cat([each, each]) for each in (self.view, self.guess))
+        return replace(self, view=view, tokens=torch.cat([self.tokens, torch.zeros_like(self.tokens)]), guess=guess)  # type: ignore[arg-type]
 
 
 class GenStereoPipeline(ViewPipeline, Painter):
@@ -104,19 +109,26 @@ class GenStereoPipeline(ViewPipeline, Painter):
         side = self.unet.config.sample_size
         return 2 * (side * self.codec.stride) ** 2 if side else super().most_pixels
 
-    def conditions(self, view: WarpedView, *, guided: bool = True) -> Conditions:
+    @staticmethod
+    def stacks(view: WarpedView) -> tuple[Tensor, Tensor]:
+        """Coordinates, holes and image: the source's, and the new view's."""
         source, coordinates = view.source, coordinate_embedding(view.source)
         moved = backward_warp(coordinates, view.disparity, -view.offset) * view.known
-        stack = torch.cat([moved, (~view.known).float(), 2 * view.blank - 1], 1)
+        own = torch.cat([coordinates, torch.zeros_like(source[:, :1]), 2 * source - 1], 1)
+        return own, torch.cat([moved, (~view.known).float(), 2 * view.blank - 1], 1)
+
+    def conditions(self, view: WarpedView, *, guided: bool = True) -> Conditions:
+        source, (own, stack) = view.source, self.stacks(view)
         guess = self.codec.encode(view.filled) if self.vae is None else None
         conditions = Conditions(self.layers.embed(stack), self._tokens(source), {}, guess)
         if not guided:
             return conditions.unguided()
-        if self.reference_unet is not None:
-            own = self.layers.embed(torch.cat([coordinates, torch.zeros_like(source[:, :1]), 2 * source - 1], 1))
-            latent = self.codec.encode(source, sample=self.unet.training)
-            _run(self.reference_unet, latent, 0, own, conditions.tokens, record=conditions.reference)
-        return conditions
+        if self.reference_unet is None:
+            return conditions
+        latent, recorded = self.codec.encode(source, sample=self.unet.training), dict[str, Tensor]()
+        start = source.new_zeros((), dtype=torch.long)
+        _run(self.reference_unet, latent, start, self.layers.embed(own), conditions.tokens, record=recorded)
+        return replace(conditions, reference=as_reference(self.unet, recorded))
 
     def predict(self, latent: Tensor, timesteps: Tensor, conditions: Conditions) -> Tensor:
         if conditions.guess is not None:
@@ -133,13 +145,13 @@ class GenStereoPipeline(ViewPipeline, Painter):
         steps, guidance = (options.get(name) or self.config[name] for name in ("steps", "guidance"))
         with inference(self.unet) as device:
             view = view.to(device)
-            conditions = self.conditions(view)
+            conditions = self.conditions(view) if guidance == 1 else self.conditions(view).and_unguided()
 
             def predict(latent: Tensor, timestep: Tensor) -> Tensor:
-                guided = self.predict(latent, timestep, conditions)
                 if guidance == 1:
-                    return guided
-                return torch.lerp(self.predict(latent, timestep, conditions.unguided()), guided, guidance)
+                    return self.predict(latent, timestep, conditions)
+                guided, unguided = self.predict(torch.cat([latent, latent]), timestep, conditions).float().chunk(2)
+                return torch.lerp(unguided, guided, guidance)
 
             shape = len(view.source), self.unet.config.out_channels, *conditions.view.shape[-2:]
             latent = denoise(self.scheduler, predict, shape, device, steps, generator)
@@ -153,9 +165,7 @@ class GenStereoPipeline(ViewPipeline, Painter):
         return F.pad(embedding, (0, self.unet.config.cross_attention_dim - embedding.shape[-1]))
 
 
-def _run(
-    unet: Any, latent: Tensor, timesteps: Tensor | int, added: Tensor, tokens: Tensor, **attention: dict
-) -> Tensor:
+def _run(unet: Any, latent: Tensor, timesteps: Tensor, added: Tensor, tokens: Tensor, **attention: dict) -> Tensor:
     """A stock UNet, with `added` summed into the output of its first convolution."""
     with unet.conv_in.register_forward_hook(lambda _layer, _inputs, output: output + added):
         return unet(latent, timesteps, tokens, cross_attention_kwargs=attention).sample

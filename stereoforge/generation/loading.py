@@ -15,8 +15,7 @@ def load_painter(path: Path) -> Painter:
     """Our fast generator, a GenStereo that the pipeline trained, or the folder that GenStereo's authors released."""
     released = path.is_dir() and any(path.glob("*.pth"))
     if not released and model_kind(path) == FastGenerator.__name__:
-        fold_norms(model := load_model(FastGenerator, path))
-        return model
+        return fold_norms(load_model(FastGenerator, path))
 
     from stereoforge.generation.genstereo import GenStereo  # its imports take seconds
     from stereoforge.generation.released import DENOISER, is_released

@@ -74,7 +74,7 @@ def denoise(
     latent = torch.randn(shape, generator=generator).to(device)
     scheduler = copy.copy(scheduler)  # threads share the model
     scheduler.set_timesteps(steps)
-    for timestep in scheduler.timesteps:
-        prediction = predict(latent, timestep.to(device)).float()
+    for timestep, there in zip(scheduler.timesteps, scheduler.timesteps.to(device), strict=True):
+        prediction = predict(latent, there).float()
         latent = scheduler.step(prediction, timestep, latent, generator=generator).prev_sample
     return latent

@@ -7,6 +7,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
 
@@ -29,6 +30,7 @@ INDEX = "index.parquet"
 SHARD_BYTES = 2**27
 PART = 32  # samples; an interruption costs no more
 COLUMNS = ["name", "shard", "slot", "arrays", "calibration", "link"]
+OPEN_SHARDS = 64
 STAND_INS = 10  # unreadable samples in a row, after which the disk is more likely at fault than a file
 
 
@@ -107,6 +109,8 @@ class Shards:
             raise StereoforgeError(f"{folder} has shard format {version}; upgrade Stereoforge to read it.")
         self.index["link"] = self.index.get("link", "")  # format 1 has none
         self._failed: set[str] = set()
+        # Parsing a shard's header takes far longer than reading a sample. Mapped, its pages would pile up in memory.
+        self._open = lru_cache(OPEN_SHARDS)(lambda shard: safe_open(folder / shard, "np", backend="pread"))
         suitable = [self.needs is None or self.needs <= set(stored.split(",")) for stored in self.index["arrays"]]
         self._rows = (
             self.index[COLUMNS].to_numpy().repeat(np.array(suitable, int) * self.index.get("repeats", 1), axis=0)
@@ -121,8 +125,8 @@ class Shards:
             sample = Link.parse(link).read(self.needs)
             arrays, rig = {key: each for key, each in sample.arrays().items() if self._needed(key)}, sample.calibration
         else:
-            with safe_open(self.folder / shard, "np") as file:
-                arrays = {key: file.get_tensor(f"{slot}/{key}") for key in filter(self._needed, stored.split(","))}
+            file = self._open(shard)
+            arrays = {key: file.get_tensor(f"{slot}/{key}") for key in filter(self._needed, stored.split(","))}
             rig = (fields := json.loads(calibration)) and Calibration(**fields)
         maps = {key: arrays.pop(key) for key in MAPS if key in arrays}
         return Sample(name, arrays, calibration=rig, **maps)

@@ -29,11 +29,12 @@ def predict(
     points: bool = False,
     format: MapFormat | str = MapFormat.PFM,
     check: bool = True,
+    fast: bool = False,
 ) -> list[str]:
     """`stereoforge predict`. Returns the frames' names; if any frame is bad, raises once the good ones are written."""
     left, output, calibrations = Path(left), Path(output), as_paths(calib)
     format = MapFormat(format)
-    predictor = Predictor(model, read_rigs(calibrations, focal, baseline, left), max_disparity, check)
+    predictor = Predictor(model, read_rigs(calibrations, focal, baseline, left), max_disparity, check, fast)
     footage = open_footage(left, Path(right) if right else None, monocular=predictor.monocular)
     sparse, hints_of = companion_files(Path(hints) if hints else None, footage.count, "--hints")
     protect_inputs([*footage.files, *sparse, *calibrations, *as_paths(model)], [output / kind for kind in KINDS])

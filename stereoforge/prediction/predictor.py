@@ -1,5 +1,6 @@
 """Disparity and depth for one frame at a time, from arrays."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,6 +24,8 @@ from stereoforge.sample import Image, Map, Mask
 from stereoforge.settings.stereo import STARTER_MATCHER
 from stereoforge.stereo.estimate import estimate
 from stereoforge.stereo.matcher import Matcher
+
+LEAST_HALVED = 250_000  # pixels; a smaller pair is quick as it is, and has no detail to spare
 
 
 @dataclass(frozen=True)
@@ -63,13 +66,13 @@ class Predictor:
         rigs: Sequence[Rig] = (),
         max_disparity: int | None = None,
         check: bool = True,
+        fast: bool = False,
     ) -> None:
         if max_disparity is not None and max_disparity < 1:
             raise StereoforgeError(f"--max-disparity is {max_disparity}, but it must be at least 1.")
-        self.network = load_network(Path(model or STARTER_MATCHER))
+        self.network = fold_norms(load_network(Path(model or STARTER_MATCHER)))
         self.monocular = isinstance(self.network, MonoDepth)
-        self.rigs, self.max_disparity, self.check = list(rigs), max_disparity, check
-        fold_norms(self.network)
+        self.rigs, self.max_disparity, self.check, self.fast = list(rigs), max_disparity, check, fast
 
     def __call__(
         self,
@@ -97,9 +100,13 @@ class Predictor:
             log.warning("Disparities reach %.0f px, so --max-disparity %d cuts some off.", highest, self.max_disparity)
         sparse, unit = (None, None) if hints is None else read_hints(hints, pair, matcher)
         shrink = pair.shrink if sparse is None else 1  # hints bring detail of their own
-        found = estimate(matcher, pair.left, pair.right, self.max_disparity, sparse, pair.survey.span, shrink)
+        halved = self.fast and math.prod(pair.survey.size) >= LEAST_HALVED
+        polish = halved and not pair.shortfalls
+        span, finest = pair.survey.span, 2 if halved else shrink
+        found = estimate(matcher, pair.left, pair.right, self.max_disparity, sparse, span, finest, polish=polish)
         facts = {
             "method": "coarse to fine, " + ("whole" if found.tiles == 1 else f"in {found.tiles} tiles"),
+            "fast": halved,
             "searched": found.searched,
             "vertical_error": round(pair.survey.vertical_error, 2) if pair.survey.conclusive else None,
             "right_shortfalls": pair.shortfalls,

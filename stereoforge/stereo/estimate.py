@@ -1,6 +1,7 @@
 """Matching a pair of any size and any disparity range: coarse to fine, and in tiles where it is large."""
 
 import math
+from dataclasses import replace
 from typing import TypeAlias
 
 import cv2
@@ -9,6 +10,7 @@ import numpy as np
 from stereoforge.geometry.resize import resize_image, resize_nearest
 from stereoforge.sample import Image, Map
 from stereoforge.stereo.matcher import MULTIPLE, Matcher
+from stereoforge.stereo.polish import polished
 from stereoforge.stereo.tiling import Bounds, Estimate, Tile, plan_tiles, searched_range
 
 OVERVIEW_PIXELS = 35_000
@@ -46,9 +48,16 @@ def _match(
     return disparity + np.float32(low), confidence
 
 
-def overview(matcher: Matcher, left: Image, right: Image, lowest: float = 0, hints: Map | None = None) -> Estimate:
+def overview(
+    matcher: Matcher,
+    left: Image,
+    right: Image,
+    lowest: float = 0,
+    hints: Map | None = None,
+    pixels: float = OVERVIEW_PIXELS,
+) -> Estimate:
     """A thumbnail's estimate, in its own pixels, searched over most of its width."""
-    zoom = min(1.0, math.sqrt(OVERVIEW_PIXELS / (left.shape[0] * left.shape[1])))
+    zoom = min(1.0, math.sqrt(pixels / (left.shape[0] * left.shape[1])))
     height, width = (max(round(zoom * extent / MULTIPLE), 1) * MULTIPLE for extent in left.shape[:2])
     low, high = math.floor(lowest * width / left.shape[1]), round(OVERVIEW_RANGE * width)
     disparity, confidence = _match(matcher, *_shrunk(left, right, hints, height, width), slice(0, width), low, high)
@@ -87,6 +96,15 @@ def _enlarged(coarse: Estimate, height: int, width: int) -> Estimate:
     return Estimate(disparity, confidence, trust, (low, high), coarse.tiles)
 
 
+def _polished(coarse: Estimate, left: Image, right: Image, lowest: float) -> Estimate:
+    """The power 1.5 calibrates the confidence on development pairs."""
+    large = _enlarged(coarse, *left.shape[:2])
+    disparity = polished(coarse.disparity * np.float32(left.shape[1] / coarse.disparity.shape[1]), left, right)
+    return replace(
+        large, disparity=disparity.clip(min=np.float32(lowest)), confidence=large.trust * np.sqrt(large.trust)
+    )
+
+
 def _next_level(matcher: Matcher, coarse: Estimate, views: Views, bounds: Bounds) -> Estimate:
     """The coarser answer stays in broad patches of doubt, and in tiles that span too much to match in memory."""
     height, width = views[0].shape[:2]
@@ -111,11 +129,13 @@ def estimate(
     hints: Map | None = None,
     seen: tuple[float, float] = (0.0, 0.0),
     finest: int = 1,
+    *,
+    polish: bool = False,
 ) -> Estimate:
     """Each level finds the range for the next, and stands in where that is in doubt, as on blank walls and sky.
 
     `seen` is a span of disparities known to occur. Only if it dips below zero are negative ones searched. The last
-    level is `finest` times smaller than the pair, and its result is enlarged.
+    level is `finest` times smaller than the pair, and its result is enlarged; with `polish`, against the pair itself.
     """
     height, width = left.shape[:2]
     bounds = Bounds(
@@ -127,11 +147,17 @@ def estimate(
         return _shrunk(left, right, hints, rows, columns), Bounds(*(each * columns / width for each in bounds))
 
     levels = max(int(math.log(height * width / finest**2 / SMALLEST_LEVEL, LEVEL_RATIO**2)), 0)
-    rough = None if max_disparity else overview(matcher, left, right, bounds.lowest, hints)
+    rough = (
+        None
+        if max_disparity
+        else overview(matcher, left, right, bounds.lowest, hints, OVERVIEW_PIXELS / (3 if polish else 1))
+    )
     result = _first_level(matcher, rough, *level(finest * LEVEL_RATIO**levels))
     for remaining in reversed(range(levels)):
         result = _next_level(matcher, result, *level(finest * LEVEL_RATIO**remaining))
-    if finest > 1:
+    if polish:
+        result = _polished(result, left, right, bounds.lowest)
+    elif finest > 1:
         result = _enlarged(result, height, width)
     result.confidence[result.disparity > bounds.limit] = 0
     np.minimum(result.disparity, np.float32(bounds.limit), out=result.disparity)

@@ -1,5 +1,7 @@
 """Training batches as a pure function of the step, so that resuming needs no record of the data order."""
 
+import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -7,9 +9,10 @@ import numpy as np
 import torch
 from numpy.random import Generator
 from numpy.typing import NDArray
-from torch.utils.data import Dataset
+from torch.utils.data import DataLoader, Dataset
 
 from stereoforge.geometry.resize import crop, resize
+from stereoforge.parallel import in_threads, usable_cores
 from stereoforge.sample import Sample, Samples
 from stereoforge.settings.base import Training
 from stereoforge.tensors import Batch, collate
@@ -60,6 +63,15 @@ class Batches(Dataset[Batch]):
         # A process that is left over must still take part, with no weight.
         samples = [self._draw(first + place) for place in self._share or [0]]
         return collate(samples) | {"epochs_left": torch.tensor(epochs_left)}
+
+    def ahead(self, steps: range, device: torch.device) -> Iterable[Batch]:
+        """Read while the network works. A GPU needs processes to keep up, and only forking can hand them `samples`."""
+        if device.type != "cuda" or sys.platform != "linux":
+            return in_threads(self.__getitem__, steps, 1)
+        workers = max(usable_cores() // torch.cuda.device_count() - 2, 1)
+        return DataLoader(
+            self, None, sampler=steps, num_workers=workers, pin_memory=True, multiprocessing_context="fork"
+        )
 
     def _draw(self, position: int) -> Sample:
         epoch, place = divmod(position, len(self.samples))

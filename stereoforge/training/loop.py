@@ -6,14 +6,13 @@ from pathlib import Path
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 from torch import Tensor, nn
-from torch.utils.data import DataLoader
 
 from stereoforge.errors import StereoforgeError
 from stereoforge.io.atomic import replacing
-from stereoforge.parallel import usable_cores
+from stereoforge.memory import keep_freed_memory
 from stereoforge.progress import log
 from stereoforge.sample import Samples
-from stereoforge.seeding import seed_for
+from stereoforge.seeding import seeded
 from stereoforge.settings.base import Training
 from stereoforge.tensors import best_device, has_fast_bf16, on_device
 from stereoforge.training.batches import Batches
@@ -23,7 +22,6 @@ from stereoforge.training.schedule import Schedule, learning_rate
 History = list[dict[str, float]]
 
 STEPS_PER_RECORD = 20  # also how often the host waits for the device
-MAX_GRADIENT_NORM = 1.0
 
 
 class Recorder:
@@ -76,13 +74,14 @@ def train(
     """
     if not len(samples):
         raise StereoforgeError(f"There are no samples for {label}.")
+    keep_freed_memory()
     device = best_device()
     accelerator = Accelerator(
         cpu=device.type == "cpu",
         mixed_precision="bf16" if has_fast_bf16(device) else "no",
         kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],  # ablations leave parts unused
     )
-    device, on_gpu = accelerator.device, device.type == "cuda"
+    device = accelerator.device
     torch.backends.cudnn.benchmark = True  # every batch has the same shape
     objective.to(device).train()
     optimiser = Optimiser(objective, training)
@@ -98,23 +97,15 @@ def train(
     first = int(history[-1]["step"]) if history else 0
 
     batches = Batches(samples, training, seed, accelerator.process_index, accelerator.num_processes)
-    loader = DataLoader(
-        batches,
-        batch_size=None,
-        sampler=range(first, first if timed_out else training.steps),
-        # On a CPU the cores are better spent on the network.
-        num_workers=max(usable_cores() // torch.cuda.device_count() - 2, 1) if on_gpu else 0,
-        pin_memory=on_gpu,
-    )
+    loader = batches.ahead(range(first, first if timed_out else training.steps), device)
     model = accelerator.prepare_model(objective)
     recorder, schedule = Recorder(objective, history), Schedule(training, seconds, label, first, spent)
     for step, batch in enumerate(loader, first + 1):
-        torch.manual_seed(seed_for(seed, step, accelerator.process_index))
-        terms = model({key: on_device(tensor, device) for key, tensor in batch.items()})
+        with seeded(seed, step, accelerator.process_index, device=device):
+            # Counters stay on the host, so that branching on them waits for nothing.
+            terms = model({key: on_device(each, device) if each.ndim else each for key, each in batch.items()})
         accelerator.backward(batches.weight * sum(terms.values()))
-        skipped = (~nn.utils.clip_grad_norm_(optimiser.weights, MAX_GRADIENT_NORM).isfinite()).float()
-        optimiser.step(learning_rate(training, schedule.position(step - 1)), skipped)
-        recorder.add(terms, skipped)
+        recorder.add(terms, optimiser.step(learning_rate(training, schedule.position(step - 1))))
 
         finished = schedule.position(step) == training.steps
         saving = finished or step % training.checkpoint_every == 0

@@ -1,5 +1,7 @@
 """Per-pixel losses, B×1×H×W in float32, and the one way to reduce them."""
 
+from typing import Any
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -23,26 +25,55 @@ def gaussian_blur(images: Tensor, sigma: float, radius: int) -> Tensor:
         return F.conv2d(blurred, kernel.transpose(2, 3), groups=images.shape[1])
 
 
+class _BoxMean(torch.autograd.Function):
+    """Over 3×3 with a reflected border. On a CPU, adding shifted slices is several times quicker than pooling."""
+
+    @staticmethod
+    def _summed(x: Tensor, *, backward: bool) -> Tensor:
+        for axis in (-2, -1):
+            rest, total = x.shape[axis] - 1, x.clone()
+            for start in (0, 1):
+                total.narrow(axis, start, rest).add_(x.narrow(axis, 1 - start, rest))
+            for edge, beside in ((1, 0), (-2, -1)) if backward else ((0, 1), (-1, -2)):
+                total.select(axis, edge).add_(x.select(axis, beside))
+            x = total
+        return x.mul_(1 / 9)
+
+    @staticmethod
+    def forward(_: Any, images: Tensor) -> Tensor:
+        return _BoxMean._summed(images, backward=False)
+
+    @staticmethod
+    def backward(_: Any, gradient: Tensor) -> Tensor:
+        return _BoxMean._summed(gradient, backward=True)
+
+
 def _local_mean(images: Tensor, window: int) -> Tensor:
     if window > 3:
         return gaussian_blur(images, 1.5, window // 2)
-    kernel = images.new_full((images.shape[1], 1, 3, 3), 1 / 9)
-    with full_precision(images):
-        return F.conv2d(F.pad(images, (1,) * 4, "reflect"), kernel, groups=images.shape[1])
+    return _BoxMean.apply(images) if images.is_cpu else F.avg_pool2d(F.pad(images, (1,) * 4, "reflect"), 3, 1)
 
 
 def ssim(a: Tensor, b: Tensor, window: int = 3) -> Tensor:
-    """Structural similarity per pixel and channel: a 3×3 box, or for wider windows a Gaussian of deviation 1.5."""
-    mean_a, mean_b, squares, product = (_local_mean(x, window) for x in (a, b, a * a + b * b, a * b))
-    means_squared, means_product = mean_a * mean_a + mean_b * mean_b, mean_a * mean_b
-    similarity = (2 * means_product + C1) * (2 * (product - means_product) + C2)
-    return similarity / ((means_squared + C1) * (squares - means_squared + C2))
+    """Structural similarity per pixel and channel: a 3×3 box, or for wider windows a Gaussian of deviation 1.5.
+
+    It is written in the views' sum and difference, which needs the fewest operations.
+    """
+    sides = a + b, a - b
+    means = [_local_mean(side, window) for side in sides]
+    means = [mean * mean for mean in means]
+    spreads = [_local_mean(side * side, window) - mean for side, mean in zip(sides, means, strict=True)]
+    luminance, structure = means[0] + 2 * C1, spreads[0] + 2 * C2
+    return (luminance - means[1]) * (structure - spreads[1]) / ((luminance + means[1]) * (structure + spreads[1]))
 
 
 def photometric_error(target: Tensor, rebuilt: Tensor, ssim_share: float = 0.85, window: int = 3) -> Tensor:
     """ssim_share·(1 − SSIM)/2 + (1 − ssim_share)·L1, averaged over channels."""
-    structure = (1 - ssim(target, rebuilt, window)) * (ssim_share / 2)
-    return torch.add(structure, (target - rebuilt).abs(), alpha=1 - ssim_share).mean(1, keepdim=True)
+    target, rebuilt = target.contiguous(), rebuilt.contiguous()  # three channels last are slow to work on
+    similarity, distance = (
+        each.mean(1, keepdim=True) for each in (ssim(target, rebuilt, window), (target - rebuilt).abs())
+    )
+    return torch.add((1 - similarity) * (ssim_share / 2), distance, alpha=1 - ssim_share)
 
 
 def edge_aware_smoothness(disparity: Tensor, image: Tensor) -> Tensor:

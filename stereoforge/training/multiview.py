@@ -23,6 +23,7 @@ def least_error(
     views: dict[str, Tensor], disparity: Tensor, target: str = "left", ssim_share: float = 0.85, window: int = 3
 ) -> Tensor:
     """The photometric error of rebuilding `target`, whose disparity is given, from the best of the other views."""
+    views = {name: view.contiguous() for name, view in views.items()}
     rebuilt = _rebuilt(views, disparity, target).values()
     return torch.stack([photometric_error(views[target], view, ssim_share, window) for view in rebuilt]).amin(0)
 

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from stereoforge.settings.base import Training
 
+MAX_GRADIENT_NORM = 1.0
 NARROWEST = 32  # output channels; Muon suits neither heads nor depthwise filters
 
 
@@ -36,17 +37,18 @@ class Optimiser:
                 adjust_lr_fn="match_rms_adamw",
             )
 
-    def step(self, learning_rate: float, skipped: Tensor) -> None:
-        """Nothing changes if `skipped` is 1."""
-        for name, part in self.parts.items():
+    def step(self, learning_rate: float) -> Tensor:
+        """Returns 1 if the gradient was not finite, and so was ignored; else 0. The host never waits to learn which."""
+        skipped = (~nn.utils.clip_grad_norm_(self.weights, MAX_GRADIENT_NORM).isfinite()).float()
+        for weights, matrix in self.matrices.items():  # clipping has left only NaN and 0, so Muon coasts
+            matrix.grad = None if weights.grad is None else _as_matrix(weights.grad).nan_to_num(0.0)
+        for part in self.parts.values():
             part.param_groups[0]["lr"] = learning_rate
-            part.found_inf = skipped  # type: ignore[attr-defined]  # the fused step then skips itself, with no wait
-            if name == "muon":
-                for weights, matrix in self.matrices.items():
-                    matrix.grad = None if weights.grad is None or skipped else _as_matrix(weights.grad)
+            part.found_inf = skipped  # type: ignore[attr-defined]  # the fused step then skips itself
             part.step()
         for weights in self.weights:
             weights.grad = None
+        return skipped
 
     def state(self) -> dict[str, Any]:
         return {name: part.state_dict() for name, part in self.parts.items()}

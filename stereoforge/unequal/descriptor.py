@@ -6,11 +6,7 @@ from torch import Tensor, nn
 
 from stereoforge.layers import conv
 from stereoforge.settings.sass import DescriptorShape
-
-
-def distance(a: Tensor, b: Tensor) -> Tensor:
-    """Euclidean, along channels, with a finite gradient at zero."""
-    return ((a - b).square().sum(1, keepdim=True) + 1e-8).sqrt()
+from stereoforge.unequal.gaps import pair_distances
 
 
 class SelfSimilarity(nn.Module):
@@ -36,8 +32,6 @@ class SelfSimilarity(nn.Module):
         batch, _, height, width = features.shape
         rows, columns = (torch.arange(extent, device=features.device) for extent in (height, width))
         points = torch.stack(torch.meshgrid(columns, rows, indexing="xy"), -1) + self.offsets(features)
-        grid = (2 * points + 1) / points.new_tensor([width, height]) - 1
-        unit = F.normalize(features.float())
-        first, second = F.grid_sample(unit, grid.flatten(1, 2), padding_mode="border", align_corners=False).chunk(2, 2)
-        similarity = torch.exp(-distance(first, second) / self.settings.gamma).view(batch, -1, height, width)
+        gaps = pair_distances(F.normalize(features.float()), points.reshape(batch, 2, -1, 2))
+        similarity = torch.exp(-gaps / self.settings.gamma).view(batch, -1, height, width)
         return F.max_pool2d(F.pad(similarity, (0, 1, 0, 1)), 2, stride=1)

@@ -18,7 +18,8 @@ from stereoforge.stereo.refinement import STRIDE
 from stereoforge.synthesis.degrade import degrade
 from stereoforge.tensors import Batch
 from stereoforge.training.losses import masked_mean, photometric_error
-from stereoforge.unequal.descriptor import SelfSimilarity, distance
+from stereoforge.unequal.descriptor import SelfSimilarity
+from stereoforge.unequal.gaps import distance
 from stereoforge.unequal.restorer import Restorer
 
 
@@ -50,13 +51,18 @@ def contrast(described: Tensor, raw: Tensor, disparity: Tensor, from_right: Tens
 class Daus(nn.Module):
     """Chen et al., 2022: the network's own encoder gives the features, and is frozen afresh for each round."""
 
-    steps: Tensor
-
     def __init__(self, matcher: Matcher | Backbone, variant: Variant, steps: int) -> None:
         super().__init__()
         self.variant, self.round = variant, math.ceil(steps / variant.rounds)
         self.frozen = copy.deepcopy(matcher).requires_grad_(False)
-        self.register_buffer("steps", torch.tensor(0))  # saved with a checkpoint, so a resumed run keeps its round
+        self.steps = 0
+
+    def get_extra_state(self) -> int:
+        """A checkpoint holds it, so that a resumed run keeps its round."""
+        return self.steps
+
+    def set_extra_state(self, state: int) -> None:
+        self.steps = state
 
     def forward(self, matcher: Matcher | Backbone, views: Batch, disparity: Tensor, _: Tensor) -> dict[str, Tensor]:
         if not self.steps % self.round:

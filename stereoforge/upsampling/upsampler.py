@@ -13,6 +13,7 @@ from stereoforge.errors import StereoforgeError
 from stereoforge.geometry.resize import resize_nearest
 from stereoforge.io.images import as_rgb
 from stereoforge.io.models import load_model
+from stereoforge.memory import keep_freed_memory
 from stereoforge.progress import log
 from stereoforge.sample import Image, Map, Mask
 from stereoforge.settings.upsampler import STARTER_UPSAMPLER
@@ -66,6 +67,7 @@ class Upsampler:
     """A loaded model: `depth = Upsampler()(small_depth, rgb)`."""
 
     def __init__(self, model: Path | str | None = None) -> None:
+        keep_freed_memory()
         self.network = load_model(FastUpsampler, Path(model or STARTER_UPSAMPLER))
 
     def __call__(self, depth: NDArray, rgb: Image) -> Map:

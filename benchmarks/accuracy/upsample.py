@@ -1,4 +1,4 @@
-"""The starter upsampler's accuracy, on clean and on flawed input: `python benchmarks/upsample.py DATA [MODEL]`."""
+"""The starter upsampler on clean and flawed input: `python -m benchmarks.accuracy.upsample DATA [MODEL]`."""
 
 import sys
 from collections.abc import Callable

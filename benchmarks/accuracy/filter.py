@@ -1,4 +1,4 @@
-"""The share of samples that the filter drops, good and spoilt: `python benchmarks/filter.py DATA`."""
+"""The share of samples that the filter drops, good and spoilt: `python -m benchmarks.accuracy.filter DATA`."""
 
 import sys
 

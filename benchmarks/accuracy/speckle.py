@@ -1,4 +1,4 @@
-"""`speckle` on simulated captures of the real Kinect pattern: `python benchmarks/speckle.py DATA`."""
+"""`speckle` on simulated captures of the real Kinect pattern: `python -m benchmarks.accuracy.speckle DATA`."""
 
 import sys
 

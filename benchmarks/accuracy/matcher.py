@@ -1,4 +1,4 @@
-"""The starter matcher beside SGBM, on non-occluded pixels: `python benchmarks/matcher.py DATA [MODEL]`."""
+"""The starter matcher beside SGBM, on non-occluded pixels: `python -m benchmarks.accuracy.matcher DATA [MODEL]`."""
 
 import sys
 
@@ -16,7 +16,8 @@ HEADLINES = {"middeval3": "bad_2", "eth3d": "bad_1", "kitti2015": "d1", "kitti20
     "tartanair": "bad_2",
 }
 
-predictor, rows = Predictor(*sys.argv[2:3]), []  # type: ignore[arg-type]
+model, rows = sys.argv[2] if sys.argv[2:] else None, []
+predictor, fast = Predictor(model), Predictor(model, fast=True)
 for name, metric in HEADLINES.items():
     for sample in open_dataset(name, sys.argv[1]):
         if not (seen := regions(sample).get("noc", np.False_)).any():
@@ -28,6 +29,7 @@ for name, metric in HEADLINES.items():
         assert found.confidence is not None
         surest = seen & (found.confidence >= np.quantile(found.confidence[seen], 0.2))
         cases = {"sgbm": (classical, seen), "starter": (found.disparity, seen), "surest 80%": (found.disparity, surest)}
+        cases["fast"] = fast(sample.left, sample.right).disparity, seen
         scores = {
             key: disparity_scores(each[where], sample.truth[where])[metric] for key, (each, where) in cases.items()
         }

@@ -1,6 +1,6 @@
 """`adapt` on each half of the KITTI pairs, scored on the other.
 
-`python benchmarks/adapt.py DATA [MINUTES [NOISE]]`; NOISE is added to every right view.
+`python -m benchmarks.accuracy.adapt DATA [MINUTES [NOISE]]`; NOISE is added to every right view.
 """
 
 import sys

@@ -1,4 +1,4 @@
-"""`predict --hints` with the starter, on pixels that have no hint: `python benchmarks/hints.py DATA`."""
+"""`predict --hints` with the starter, on pixels that have no hint: `python -m benchmarks.accuracy.hints DATA`."""
 
 import sys
 

@@ -1,0 +1,1 @@
+"""How accurate the commands are, on the public samples."""

@@ -1,0 +1,1 @@
+"""How quick and how large each feature is, beside a baseline in the same run."""
