@@ -73,6 +73,14 @@ class UNet(nn.Module):
         return features
 
 
+def channels_last(network: Network) -> Network:
+    """Lay out the convolutions' weights as their inputs are, or each call would transpose them."""
+    for weights in network.parameters():
+        if layout := {4: torch.channels_last, 5: torch.channels_last_3d}.get(weights.ndim):
+            weights.data = weights.data.contiguous(memory_format=layout)
+    return network
+
+
 def _foldable(block: nn.Module) -> bool:
     """Only exact types count: a subclass in a user's network may compute anything."""
     first, norm, *_ = *block.children(), None, None
@@ -89,7 +97,7 @@ def fold_norms(network: Network) -> Network:
     block: Any
     for block in filter(_foldable, network.modules()):
         block[0], block[1] = nn.utils.fuse_conv_bn_eval(block[0], block[1], block[0].transposed), nn.Identity()
-    return network
+    return channels_last(network)
 
 
 def enlarge(x: Tensor, factor: int) -> Tensor:

@@ -10,7 +10,7 @@ from torch import Tensor
 from benchmarks.speed import inputs
 from benchmarks.speed.plain import use_the_usual_way
 from benchmarks.speed.race import Race, Work
-from stereoforge.backbones.backbone import Backbone
+from stereoforge.backbones.backbone import INCLUDED, Backbone
 from stereoforge.layers import fold_norms
 from stereoforge.memory import keep_freed_memory
 from stereoforge.settings.base import Training
@@ -26,6 +26,11 @@ def _network(name: str) -> Backbone:
     return Backbone(BackboneShape(name=name, size="paper")).to(best_device())
 
 
+def _plain_network(name: str) -> torch.nn.Module:
+    use_the_usual_way()
+    return INCLUDED[name]().to(best_device())
+
+
 def _tensors(size: inputs.Size, batch: int = 1) -> list[Tensor]:
     sample = inputs.pair(size)
     arrays = sample.left, sample.right, sample.truth
@@ -33,8 +38,7 @@ def _tensors(size: inputs.Size, batch: int = 1) -> list[Tensor]:
 
 
 def _plain_inference(name: str, size: inputs.Size) -> Work:
-    network, sample = _network(name).network.eval(), inputs.pair(size)
-    use_the_usual_way()
+    network, sample = _plain_network(name).eval(), inputs.pair(size)
 
     @torch.no_grad()
     def work() -> object:
@@ -50,9 +54,8 @@ def _inference(name: str, size: inputs.Size) -> Work:
 
 
 def _plain_step(name: str, size: inputs.Size, batch: int) -> Work:
-    network, (left, right, truth) = _network(name).network, (each.contiguous() for each in _tensors(size, batch))
+    network, (left, right, truth) = _plain_network(name), (each.contiguous() for each in _tensors(size, batch))
     optimiser, torch.backends.cudnn.benchmark = torch.optim.AdamW(network.parameters(), 1e-4), True
-    use_the_usual_way()
 
     def work() -> None:
         labelled_terms(network(left, right, SEARCH), truth, SEARCH)["disparity"].backward()

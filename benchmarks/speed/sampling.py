@@ -86,7 +86,9 @@ def _work(build: Any, size: inputs.Size, steps: int, precision: torch.dtype | No
     sample, pipeline = inputs.pair(size), build().to(best_device())
     view = warp_view(as_tensor(sample.left), complete(as_tensor(sample.truth))).to(best_device())
     if precision:
-        pipeline.to(precision).layers.fusion.float()
+        for part in filter(None, (pipeline.unet, pipeline.reference_unet, pipeline.vae, pipeline.layers)):
+            torch.nn.Module.to(part, precision)  # diffusers' own method warns
+        pipeline.layers.fusion.float()
         return partial(as_the_authors, pipeline, view, steps)
     return partial(pipeline.paint, view, None, steps=steps, guidance=GUIDANCE)
 

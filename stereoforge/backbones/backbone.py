@@ -14,6 +14,7 @@ from stereoforge.backbones.raft import RaftStereo
 from stereoforge.backbones.reduced import ReducedPsmNet
 from stereoforge.backbones.stereonet import StereoNet
 from stereoforge.errors import StereoforgeError
+from stereoforge.layers import channels_last
 from stereoforge.sample import Image, Map
 from stereoforge.settings.matcher import BackboneShape
 from stereoforge.stereo.matcher import MULTIPLE, rounded_range
@@ -42,7 +43,7 @@ def _network(settings: BackboneShape) -> nn.Module:
 class Backbone(nn.Module):
     def __init__(self, settings: BackboneShape) -> None:
         super().__init__()
-        self.settings, self.network = settings, _network(settings)
+        self.settings, self.network = settings, channels_last(_network(settings))
 
     def features(self, images: Tensor) -> Tensor:
         if not hasattr(self.network, "features"):

@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from stereoforge.layers import zeroed
+from stereoforge.layers import channels_last, zeroed
 from stereoforge.settings.upsampler import UpsamplerShape
 from stereoforge.upsampling.grid import Grid, Kernel, box, cubic, tent
 
@@ -120,7 +120,7 @@ class FastUpsampler(nn.Module):
         self.settings = settings
         inputs = [CUES + STATE] + [STATE] * (settings.rounds - 1)
         self.rounds = nn.ModuleList(Round(channels, settings.widths) for channels in inputs)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        channels_last(self)
 
     def forward(self, small: Tensor, known: Tensor, rgb: Tensor, grid: Grid, floor: Tensor | float) -> list[Tensor]:
         """The depth after each round. The holes of `small` have been filled, and `known` says where they were not."""
