@@ -32,10 +32,10 @@ def _folder_races(folder: Path, size: inputs.Size, frames: int) -> Iterator[Race
     exact = _both_ways("predict", left, right, output=output, max_disparity=search)
     fast = _both_ways("predict", left, right, label=", fast", output=output, max_disparity=search, fast=True)
     yield race("predict", exact | fast, left, right)
-    yield race("generate", _both_ways("generate", left, output=output, disparity=truth), left, truth)
-    speckle = _both_ways("speckle", infrared, reference, output=output, max_shift=search)
+    yield race("generate", _both_ways("generate", left, output=folder / "views", disparity=truth), left, truth)
+    speckle = _both_ways("speckle", infrared, reference, output=folder / "dots", max_shift=search)
     yield race("speckle", speckle, infrared, reference)
-    yield race("upsample", _both_ways("upsample", depth, left, output=output), depth, left)
+    yield race("upsample", _both_ways("upsample", depth, left, output=folder / "large"), depth, left)
     yield race("evaluate", _both_ways("evaluate", truth, truth, unit="px", truth_unit="px"))
     yield race("check", _both_ways("check", left, right, output=folder / "report"))
 
