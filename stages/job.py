@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 
 from stereoforge.errors import StereoforgeError
+from stereoforge.io.atomic import naming_a_full_disk
 from stereoforge.io.digest import content_digest
 
 PLAN, SCRATCH = Path(".plan"), Path(".scratch")
@@ -85,6 +86,6 @@ class Job:
     @contextmanager
     def running(self) -> Iterator[None]:
         """Keep a second copy of this stage out, and clear its checkpoints once it has finished."""
-        with exclusively(SCRATCH / f"{self.name}.lock", self.name):
+        with exclusively(SCRATCH / f"{self.name}.lock", self.name), naming_a_full_disk(Path(self.outputs[0])):
             yield
             shutil.rmtree(SCRATCH / self.name, ignore_errors=True)

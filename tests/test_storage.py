@@ -1,9 +1,11 @@
+import sqlite3
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 
+from stages.job import Job
 from stereoforge.errors import StereoforgeError
 from stereoforge.io import models, shards
 from stereoforge.io.atomic import replacing
@@ -128,3 +130,10 @@ def test_a_full_disk_is_named_whatever_the_writer_raised(tmp_path, monkeypatch):
     monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
     with pytest.raises(StereoforgeError, match="disk is full"), replacing(tmp_path / "checkpoint.pt"):
         raise RuntimeError("unexpected pos 64 vs 0")
+
+
+def test_a_full_disk_is_named_wherever_in_a_stage_it_strikes(tmp_path, monkeypatch):
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(StereoforgeError, match="disk is full"), Job("filter", True, [], ["data/out"], {}, {}).running():
+        raise sqlite3.OperationalError

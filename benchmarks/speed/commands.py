@@ -1,5 +1,6 @@
 """Each command from files to files, as a Python call and from the command line. Times are for each frame."""
 
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -9,8 +10,8 @@ from benchmarks.speed import inputs
 from benchmarks.speed.peers import PEERS, on_files
 from benchmarks.speed.race import Contender, Race, call, command
 
-SHAPES = (inputs.SMALL, 2), (inputs.SMALL, 20), (inputs.LARGE, 1)
-STEPS = 20
+SHAPES = (inputs.SMALL, 4), (inputs.SMALL, 40), (inputs.LARGE, 1)
+STEPS = 10
 
 
 def _both_ways(name: str, *arguments: Path, label: str = "", **options: Any) -> dict[str, Contender]:
@@ -26,7 +27,7 @@ def _folder_races(folder: Path, size: inputs.Size, frames: int) -> Iterator[Race
     output, reference, search = folder / "out", folder / "reference.png", inputs.search(size)
 
     def race(name: str, contenders: dict[str, Contender], *given: Path) -> Race:
-        peer = {PEERS[name][0]: call(on_files, PEERS[name][1], *given, folder / "peer")} if given else {}
+        peer = {PEERS[name][0]: call(on_files, PEERS[name][1], *given, folder / "peer" / name)} if given else {}
         return Race(f"{name}, {frames} file(s) of {inputs.titled(size)}", peer | contenders, frames)
 
     exact = _both_ways("predict", left, right, output=output, max_disparity=search)
@@ -36,7 +37,8 @@ def _folder_races(folder: Path, size: inputs.Size, frames: int) -> Iterator[Race
     speckle = _both_ways("speckle", infrared, reference, output=folder / "dots", max_shift=search)
     yield race("speckle", speckle, infrared, reference)
     yield race("upsample", _both_ways("upsample", depth, left, output=folder / "large"), depth, left)
-    yield race("evaluate", _both_ways("evaluate", truth, truth, unit="px", truth_unit="px"))
+    shutil.copytree(truth, folder / "estimates")
+    yield race("evaluate", _both_ways("evaluate", folder / "estimates", truth, unit="px", truth_unit="px"))
     yield race("check", _both_ways("check", left, right, output=folder / "report"))
 
 

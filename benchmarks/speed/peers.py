@@ -33,7 +33,7 @@ def block_matched(image: Image, reference: Image) -> NDArray:
 
 def on_files(work: Callable, first: Path, second: Path, output: Path) -> None:
     read = partial(cv2.imread, flags=cv2.IMREAD_UNCHANGED)
-    output.mkdir(exist_ok=True)
+    output.mkdir(parents=True, exist_ok=True)
     for path in first.iterdir():
         result = work(read(path), read(second if second.is_file() else next(second.glob(f"{path.stem}.*"))))
         cv2.imwrite(output / f"{path.stem}.{'png' if result.ndim == 3 else 'pfm'}", result)

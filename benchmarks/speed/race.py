@@ -20,7 +20,7 @@ from stereoforge.tensors import best_device
 Work: TypeAlias = Callable[[], object]
 Contender: TypeAlias = Callable[[], Work]  # sets up, untimed, in the contender's process
 
-ROUNDS, LEAST_SECONDS, MOST_SECONDS = 3, 3, 30
+ROUNDS, LEAST_SECONDS, MOST_SECONDS = 3, 3, 10
 # A child starts with its parent's peak, so a small go-between starts the command.
 GO_BETWEEN = """import os, subprocess, sys
 _, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=2).pid, 0)
