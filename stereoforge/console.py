@@ -1,5 +1,7 @@
 """What every program of ours does at its outer edge."""
 
+import atexit
+import gc
 import logging
 import sys
 from collections.abc import Iterator
@@ -12,6 +14,9 @@ from stereoforge.progress import log
 @contextmanager
 def reporting() -> Iterator[None]:
     """Show the library's log, and end with a plain message on a problem that the user can fix."""
+    # Searching PyTorch's modules for garbage, while importing and on leaving, takes a quarter of a short command.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
     log.addHandler(handler := logging.StreamHandler())
     log.setLevel(logging.INFO)
     try:
