@@ -53,6 +53,11 @@ def test_a_small_views_crisp_detail_is_not_noise(factor):
     )
 
 
+@pytest.mark.parametrize("gamma", [1.6, 2.2])
+def test_a_darker_right_view_is_not_taken_for_dots(gamma):
+    assert "dots" not in shortfalls(REAL.left, (255 * (REAL.right / 255) ** gamma).astype(np.uint8))
+
+
 @pytest.mark.parametrize("name", ["noise", "dots"])
 def test_what_both_cameras_share_is_no_shortfall(name):
     view = RIGHTS[name]()

@@ -18,7 +18,7 @@ from stereoforge.layers import channels_last
 from stereoforge.sample import Image, Map
 from stereoforge.settings.matcher import BackboneShape
 from stereoforge.stereo.matcher import MULTIPLE, rounded_range
-from stereoforge.tensors import as_map, as_tensor, inference, pad_to_multiple
+from stereoforge.tensors import as_map, as_tensor, best_device, has_fast_bf16, inference, pad_to_multiple
 
 INCLUDED: dict = {
     "psmnet": PsmNet,
@@ -43,7 +43,10 @@ def _network(settings: BackboneShape) -> nn.Module:
 class Backbone(nn.Module):
     def __init__(self, settings: BackboneShape) -> None:
         super().__init__()
-        self.settings, self.network = settings, channels_last(_network(settings))
+        self.settings, self.network, self.layout = settings, _network(settings), torch.contiguous_format
+        # In float32 on a CPU, weight gradients are slower with the channels last.
+        if best_device().type != "cpu" or has_fast_bf16(best_device()):
+            self.network, self.layout = channels_last(self.network), torch.channels_last
 
     def features(self, images: Tensor) -> Tensor:
         if not hasattr(self.network, "features"):
@@ -51,9 +54,7 @@ class Backbone(nn.Module):
         return self.network.features(images)  # type: ignore[operator]
 
     def forward(self, left: Tensor, right: Tensor, max_disparity: int, hints: Tensor | None = None) -> Outputs:
-        views = [
-            pad_to_multiple(view, MULTIPLE).contiguous(memory_format=torch.channels_last) for view in (left, right)
-        ]
+        views = [pad_to_multiple(view, MULTIPLE).contiguous(memory_format=self.layout) for view in (left, right)]
         guidance = {} if hints is None else {"hints": pad_to_multiple(hints, MULTIPLE, torch.inf)}
         if guidance and "hints" not in signature(self.network.forward).parameters:
             raise StereoforgeError(f"{self.settings.name} takes no `hints`. Choose psmnet, raft_stereo or no backbone.")

@@ -11,6 +11,7 @@ from stereoforge.sample import Image
 from stereoforge.structured_light.detection import DOTTED, WINDOW, dottiness
 
 MIDDLE = 384  # the side of the crop that is measured
+FINER = 1.4  # for their contrast; on development pairs, other tone curves reach 1.31
 NOISY = 10  # grey levels
 SOFT, COARSE = 3.0, 5  # a blur in pixels, and the loss of resolution that equals it
 
@@ -43,7 +44,9 @@ def shortfalls(left: Image, right: Image) -> list[Shortfall]:
     """From the views as they were taken."""
     coarseness = left.shape[1] / right.shape[1]
     own, other = _middle(resize_image(left, *right.shape[:2]) if coarseness > 1 else left), _middle(right)
-    if (dots := dottiness(other)) > DOTTED and dottiness(own) < dots / 2:
+    # A darker tone curve skews a scene's glints like dots, but unlike them it adds no fine detail.
+    finer = _noise(other) * own.std() > FINER * _noise(own) * other.std()
+    if finer and (dots := dottiness(other)) > DOTTED and dottiness(own) < dots / 2:
         found = [Shortfall.DOTS]
     else:
         found = [Shortfall.NOISE] if (noise := _noise(other)) > NOISY and _noise(own) < 0.6 * noise else []
