@@ -155,7 +155,7 @@ def predict(
     points: Annotated[bool, typer.Option("--points", "--ply", help="Also write coloured PLY point clouds.")] = False,
     format: Format = "pfm",
     check: Check = True,
-    fast: Annotated[bool, typer.Option("--fast", help="About three times as quick, and less exact.")] = False,
+    fast: Annotated[bool, typer.Option("--fast", help="Over twice as quick, and less exact.")] = False,
 ) -> None:
     """Write disparity, confidence and previews; with a calibration, metric depth too."""
     names = stereoforge.predict(**locals())
