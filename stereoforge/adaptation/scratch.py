@@ -32,7 +32,7 @@ def scratch_folder(root: Path, *identity: object) -> Iterator[Path]:
         finished = True
     finally:
         if finished or not (folder / NOTES).exists():
-            shutil.rmtree(folder)
+            shutil.rmtree(folder, ignore_errors=True)  # a network disk keeps the shards while they are open
         lock.release()
         with suppress(OSError):  # the root stays while it holds an unfinished run
             Path(lock.lock_file).unlink(missing_ok=True)

@@ -19,12 +19,10 @@ def _up(inputs: int, outputs: int) -> nn.Sequential:
 
 def concatenation_volume(features: Tensor, cells: int) -> Tensor:
     """B×2C×cells×H×W from both views' features: each left pixel's beside those of its match, or zero out of frame."""
-    own, other = (each.movedim(1, -1) for each in features.chunk(2))
-    # Built channels last, in which it is used: a volume takes long to transpose.
-    moved, inside = (
-        shifted(each.movedim(-1, 1), cells).movedim(1, -1) for each in (other, torch.ones_like(own[:1, :1, :, :1]))
-    )
-    return torch.cat([own[:, None] * inside, moved], -1).movedim(-1, 1)
+    own, other = features.chunk(2)
+    moved, inside = (shifted(each, cells).movedim(1, -1) for each in (other, torch.ones_like(own[:1, :1, :1])))
+    # Built channels last, as it is used: a volume takes long to transpose.
+    return torch.cat([own.movedim(1, -1)[:, None] * inside, moved], -1).movedim(-1, 1)
 
 
 def regress(cost: Tensor) -> Tensor:

@@ -97,12 +97,10 @@ def _enlarged(coarse: Estimate, height: int, width: int) -> Estimate:
 
 
 def _polished(coarse: Estimate, left: Image, right: Image, lowest: float) -> Estimate:
-    """The power 1.5 calibrates the confidence on development pairs."""
-    large = _enlarged(coarse, *left.shape[:2])
-    disparity = polished(coarse.disparity * np.float32(left.shape[1] / coarse.disparity.shape[1]), left, right)
-    return replace(
-        large, disparity=disparity.clip(min=np.float32(lowest)), confidence=large.trust * np.sqrt(large.trust)
-    )
+    """Squaring calibrates the confidence on development pairs."""
+    large, ratio = _enlarged(coarse, *left.shape[:2]), np.float32(left.shape[1] / coarse.disparity.shape[1])
+    disparity = polished(coarse.disparity * ratio, left, right).clip(min=np.float32(lowest))
+    return replace(large, disparity=disparity, confidence=np.square(large.confidence * ratio).clip(max=1))
 
 
 def _next_level(matcher: Matcher, coarse: Estimate, views: Views, bounds: Bounds) -> Estimate:

@@ -78,9 +78,8 @@ class _Fused(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, features: Tensor, points: Tensor) -> Tensor:
         distances = points.new_empty(len(points), points.shape[2])
-        _for_each_image(
-            _forward, features, points, gaps := points.new_empty(*distances.shape, features.shape[3]), distances
-        )
+        gaps = points.new_empty(*distances.shape, features.shape[3])
+        _for_each_image(_forward, features, points, gaps, distances)
         context.save_for_backward(features, points, gaps, distances)
         return distances
 
