@@ -32,7 +32,9 @@ def test_fast_mode_beats_plain_enlargement(predictor):
     found, halved = fast(REAL.left, REAL.right), estimate.estimate(predictor.network, REAL.left, REAL.right, finest=2)
     assert found.facts["fast"]
     assert bad(found.disparity) < 0.85 * bad(halved.disparity)
-    assert 1 - found.confidence[VISIBLE].mean() == pytest.approx(bad(found.disparity, threshold=1), rel=0.4)
+    assert 0.5 < found.confidence[VISIBLE].mean() < 1 - bad(found.disparity, threshold=1)
+    surest = VISIBLE & (found.confidence >= np.quantile(found.confidence[VISIBLE], 0.2))
+    assert bad(found.disparity, where=surest) < bad(found.disparity) / 2
     assert not fast(SCENE.left, SCENE.right).facts["fast"]
 
 
