@@ -93,7 +93,7 @@ def _foldable(block: nn.Module) -> bool:
 
 
 def fold_norms(network: Network) -> Network:
-    """Merge each batch norm of `conv` into its convolution. That is quicker, but only fit for inference."""
+    """Merge each batch norm of `conv` into its convolution, channels last. That is only fit for inference."""
     block: Any
     for block in filter(_foldable, network.modules()):
         block[0], block[1] = nn.utils.fuse_conv_bn_eval(block[0], block[1], block[0].transposed), nn.Identity()

@@ -7,12 +7,10 @@ from pathlib import Path
 import numpy as np
 import PIL.Image
 
-from benchmarks.speed.inputs import Size, titled
+from benchmarks.speed.inputs import Size, index_in_place, shelf, titled
 from benchmarks.speed.race import Race, call
-from stereoforge.datasets.shelf import Shelf
 from stereoforge.io.shards import write_shards
 from stereoforge.parallel import read_ahead
-from stereoforge.settings.data import OwnData
 from stereoforge.settings.scenes import Scenes
 from stereoforge.synthesis.renderer import RenderedScenes
 
@@ -34,10 +32,6 @@ def _link_files(root: Path, runs: int) -> None:
                 other.hardlink_to(first)
 
 
-def _shelf(root: Path) -> Shelf:
-    return Shelf(None, {"own": OwnData(path=str(root), test_share=0)})
-
-
 def _stat(root: Path) -> None:
     for folder, _, names in os.walk(root):
         for name in names:
@@ -45,11 +39,7 @@ def _stat(root: Path) -> None:
 
 
 def _notice(root: Path) -> None:
-    _shelf(root).digest("own")
-
-
-def _index(root: Path, index: Path) -> None:
-    write_shards(index, [], _shelf(root).training("own"))
+    shelf(root).digest("own")
 
 
 def races(scratch: Path) -> Iterator[Race]:
@@ -61,6 +51,6 @@ def races(scratch: Path) -> Iterator[Race]:
         contenders = {
             "a stat of each file": call(_stat, root),
             "noticing changes": call(_notice, root),
-            "writing the index": call(_index, root, scratch / "index"),
+            "writing the index": call(index_in_place, root, scratch / "index"),
         }
         yield Race(f"indexing {runs} thousand pairs in place, for each thousand", contenders, runs)

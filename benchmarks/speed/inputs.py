@@ -7,9 +7,12 @@ import cv2
 import numpy as np
 
 from stereoforge.datasets.middlebury import motorcycle
+from stereoforge.datasets.shelf import Shelf
 from stereoforge.geometry.resize import resize
+from stereoforge.io.shards import write_shards
 from stereoforge.io.writers import write_map
 from stereoforge.sample import Image, Map, Sample
+from stereoforge.settings.data import OwnData
 from stereoforge.settings.structured_light import Projector
 from stereoforge.synthesis.speckle import capture, dot_pattern
 from stereoforge.upsampling.bicubic import shrink
@@ -55,3 +58,11 @@ def store(folder: Path, size: Size, frames: int) -> None:
         for number in range(1, frames):
             first.with_stem(str(number)).hardlink_to(first)
     cv2.imwrite(str(folder / "reference.png"), reference)
+
+
+def shelf(root: Path) -> Shelf:
+    return Shelf(None, {"own": OwnData(path=str(root), test_share=0)})
+
+
+def index_in_place(root: Path, index: Path) -> None:
+    write_shards(index, [], shelf(root).training("own"))

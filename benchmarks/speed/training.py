@@ -12,14 +12,12 @@ from torch.optim.optimizer import register_optimizer_step_post_hook
 
 from benchmarks.speed import inputs
 from benchmarks.speed.race import Race, Report, call
-from stereoforge.datasets.shelf import Shelf
 from stereoforge.geometry.resize import resize
 from stereoforge.io.shards import Shards, write_index, write_shards
 from stereoforge.mono.network import MonoDepth
 from stereoforge.mono.objective import MonoObjective
 from stereoforge.sample import POSITIONS, Samples, mapped
 from stereoforge.settings.base import Training
-from stereoforge.settings.data import OwnData
 from stereoforge.settings.file import validate
 from stereoforge.settings.profiles import profile_defaults
 from stereoforge.settings.ssdnet import SsdNetModel
@@ -107,9 +105,7 @@ def races(scratch: Path) -> Iterator[Race]:
     for unused in ("infrared", "depth"):
         shutil.rmtree(files / unused)
     (files / "reference.png").unlink()
-    write_shards(
-        links := scratch / "links", [], Shelf(None, {"own": OwnData(path=str(files), test_share=0)}).training("own")
-    )
+    inputs.index_in_place(files, links := scratch / "links")
     index = Shards(links).index.assign(arrays="left,right,disparity")  # as the filter would find
     write_index(links, index)
     for course in (supervised, dms, monocular, restorer, classifier, ssdnet):

@@ -61,8 +61,8 @@ class Conditions:
 
     def and_unguided(self) -> "Conditions":
         """A batch twice as long, whose second half is unguided."""
-        view, guess = (each if each is None else torch.cat([each, each]) for each in (self.view, self.guess))
-        return replace(self, view=view, tokens=torch.cat([self.tokens, torch.zeros_like(self.tokens)]), guess=guess)  # type: ignore[arg-type]
+        view, tokens = torch.cat([self.view] * 2), torch.cat([self.tokens, self.unguided().tokens])
+        return Conditions(view, tokens, self.reference, None if self.guess is None else torch.cat([self.guess] * 2))
 
 
 class GenStereoPipeline(ViewPipeline, Painter):

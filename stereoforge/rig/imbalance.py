@@ -44,12 +44,13 @@ def shortfalls(left: Image, right: Image) -> list[Shortfall]:
     """From the views as they were taken."""
     coarseness = left.shape[1] / right.shape[1]
     own, other = _middle(resize_image(left, *right.shape[:2]) if coarseness > 1 else left), _middle(right)
+    own_noise, noise = _noise(own), _noise(other)
     # A darker tone curve skews a scene's glints like dots, but unlike them it adds no fine detail.
-    finer = _noise(other) * own.std() > FINER * _noise(own) * other.std()
+    finer = noise * own.std() > FINER * own_noise * other.std()
     if finer and (dots := dottiness(other)) > DOTTED and dottiness(own) < dots / 2:
         found = [Shortfall.DOTS]
     else:
-        found = [Shortfall.NOISE] if (noise := _noise(other)) > NOISY and _noise(own) < 0.6 * noise else []
+        found = [Shortfall.NOISE] if noise > NOISY and own_noise < 0.6 * noise else []
     blurred = cv2.GaussianBlur(own, (0, 0), SOFT / coarseness)
     coarse = coarseness * (2 if found else 1) >= COARSE  # dots and noise spoil the finest detail
     return found + [Shortfall.SOFTNESS] * (coarse or _sharpness(other) < _sharpness(blurred))

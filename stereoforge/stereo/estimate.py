@@ -14,6 +14,7 @@ from stereoforge.stereo.polish import polished
 from stereoforge.stereo.tiling import Bounds, Estimate, Tile, plan_tiles, searched_range
 
 OVERVIEW_PIXELS = 35_000
+FAST_OVERVIEW_PIXELS = OVERVIEW_PIXELS / 3
 OVERVIEW_RANGE = 0.75  # of the width
 LEVEL_RATIO, SMALLEST_LEVEL = 3, 70_000
 USUAL_RANGE = 0.15  # of the width, searched in any case: a thumbnail misses thin things that are near
@@ -145,11 +146,8 @@ def estimate(
         return _shrunk(left, right, hints, rows, columns), Bounds(*(each * columns / width for each in bounds))
 
     levels = max(int(math.log(height * width / finest**2 / SMALLEST_LEVEL, LEVEL_RATIO**2)), 0)
-    rough = (
-        None
-        if max_disparity
-        else overview(matcher, left, right, bounds.lowest, hints, OVERVIEW_PIXELS / (3 if polish else 1))
-    )
+    thumbnail = FAST_OVERVIEW_PIXELS if polish else OVERVIEW_PIXELS
+    rough = None if max_disparity else overview(matcher, left, right, bounds.lowest, hints, thumbnail)
     result = _first_level(matcher, rough, *level(finest * LEVEL_RATIO**levels))
     for remaining in reversed(range(levels)):
         result = _next_level(matcher, result, *level(finest * LEVEL_RATIO**remaining))
