@@ -21,15 +21,21 @@ GARG_ROWS, GARG_COLUMNS = (0.40810811, 0.99189189), (0.03594771, 0.96405229)
 DENSE = 0.5  # below this share of known pixels, occlusion cannot be read from the truth
 
 
-def disparity_scores(estimate: NDArray, truth: NDArray, thresholds: Sequence[float] = BAD_THRESHOLDS) -> Scores:
-    """EPE, bad-t and KITTI's D1 over paired values. An unknown estimate is wrong, and in EPE it is zero disparity."""
+def error_scores(error: NDArray, truth: NDArray, thresholds: Sequence[float] = BAD_THRESHOLDS) -> Scores:
+    """EPE, bad-t and KITTI's D1, from absolute errors and the true values that they belong to."""
+    wrong = {f"bad_{threshold:g}".replace(".", "_"): error > threshold for threshold in thresholds}
+    wrong["d1"] = (error > 3) & (error > 0.05 * truth)
+    rates = {name: 100 * (int(np.count_nonzero(bad)) / bad.size) for name, bad in wrong.items()}
+    return {"epe": float(error.mean())} | rates
+
+
+def disparity_scores(estimate: NDArray, truth: NDArray) -> Scores:
+    """`error_scores` over paired values. An unknown estimate is wrong, and in EPE it is zero disparity."""
     if not truth.size:
         return {}
     missing = ~np.isfinite(estimate)
     error = np.abs(np.where(missing, 0, estimate).astype(float) - truth)
-    wrong = {f"bad_{threshold:g}".replace(".", "_"): error > threshold for threshold in thresholds}
-    wrong["d1"] = (error > 3) & (error > 0.05 * truth)
-    return {"epe": float(error.mean())} | {name: 100 * float((bad | missing).mean()) for name, bad in wrong.items()}
+    return error_scores(np.where(missing, np.inf, error), truth) | {"epe": float(error.mean())}
 
 
 def regions(sample: Sample) -> dict[str, Mask]:

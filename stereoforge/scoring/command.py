@@ -12,6 +12,7 @@ from stereoforge.datasets.source import read_views
 from stereoforge.errors import StereoforgeError, UnknownUnitError, attempt
 from stereoforge.io.images import read_values
 from stereoforge.io.units import Unit
+from stereoforge.memory import keep_freed_memory
 from stereoforge.paths import Paths
 from stereoforge.progress import abridged, track
 from stereoforge.sample import Map
@@ -71,6 +72,7 @@ class Scorer:
         return facts | {"scaling": "each image by the ratio of the medians" if self.median_scaling else None}
 
     def evaluation(self, entries: list[Entry]) -> Evaluation:
+        keep_freed_memory()
         frames, problems = {}, []
         outcomes = concurrently(lambda entry: attempt(lambda: self.score(entry)), entries)
         for entry, outcome in zip(entries, track(outcomes, "scoring", len(entries)), strict=True):

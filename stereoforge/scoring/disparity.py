@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stereoforge.errors import StereoforgeError
-from stereoforge.evaluation.metrics import Scores, disparity_scores, regions, rmse
+from stereoforge.evaluation.metrics import Scores, error_scores, regions
 from stereoforge.geometry.warp import densify, fill_from_background
 from stereoforge.io.images import read_values
 from stereoforge.rig.fields import Fields
@@ -35,12 +35,12 @@ def _disparity(frame: Frame) -> Map:
     return frame.sample.calibration.disparity(frame.estimate)
 
 
-def _errors(estimate: NDArray, truth: NDArray) -> Scores:
+def _scores(errors: NDArray, truth: NDArray) -> Scores:
     if not truth.size:
         return {}
-    errors = np.sort(np.abs(estimate - truth))
-    quantiles = {f"a{percent}": float(errors[len(errors) * percent // 100]) for percent in QUANTILES}
-    return disparity_scores(estimate, truth, THRESHOLDS) | {"rms": rmse(estimate, truth)} | quantiles
+    ranked = np.sort(errors)
+    quantiles = {f"a{percent}": float(ranked[len(ranked) * percent // 100]) for percent in QUANTILES}
+    return error_scores(errors, truth, THRESHOLDS) | {"rms": float(np.sqrt(np.square(errors).mean()))} | quantiles
 
 
 def _rows(estimate: Map, truth: Map, masks: dict[str, Mask], weight: float = 1.0) -> Iterator[Row]:
@@ -49,9 +49,9 @@ def _rows(estimate: Map, truth: Map, masks: dict[str, Mask], weight: float = 1.0
     for name, mask in masks.items():
         if (true := truth[mask].astype(float)).size:
             known = np.isfinite(given := estimate[mask])
-            charged = np.where(known, given.clip(true - worst, true + worst), true + worst)
-            scores = _errors(charged, true)
-            sparse = scores if known.all() else _errors(charged[known], true[known])
+            errors = np.fmin(np.abs(given - true), worst)
+            scores = _scores(errors, true)
+            sparse = scores if known.all() else _scores(errors[known], true[known])
             yield Row(name, scores | {"coverage": 100 * float(known.mean())}, weight, sparse)
 
 
