@@ -81,6 +81,18 @@ def test_real_images_decide_a_claim_and_a_small_gap_does_not(errors, support):
     assert judge(Claim("It helps.", r"x\d+", "new", "base", "epe"), metrics).support == support
 
 
+@pytest.mark.parametrize(
+    ("constant", "base", "new", "support"),
+    [(5, 10, 8, "no"), (9, 10, 8, "yes"), (9, 8, 10, "no"), (20, 10, 8, "yes")],
+)
+def test_a_win_counts_only_where_one_of_the_two_beats_a_constant(constant, base, new, support):
+    real = {"x8": {"constant": {"epe": constant}, "base": {"epe": base}, "new": {"epe": new}}}
+    rendered = {"x8": {"constant": {"epe": 20}, "base": {"epe": 10}, "new": {"epe": 12}}}
+    claim = Claim("It helps.", "x8", "new", "base", "epe")
+    assert judge(claim, {"real": real, "rendered": rendered}).support == support
+    assert judge(claim, {"real": real}).support == ("untested" if constant < min(base, new) else support)
+
+
 def test_a_gap_within_the_seeds_spread_is_level():
     tables = {"a": {"base": {"epe": 10, "epe_sd": 1.5}, "new": {"epe": 8, "epe_sd": 1.5}}}
     protocol = {"baseline": "base", "contenders": ["new"], "metrics": ["epe"]}

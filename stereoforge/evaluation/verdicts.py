@@ -52,6 +52,13 @@ class Judgement(NamedTuple):
     evidence: str
 
 
+def _either_learnt(claim: Claim, table: Table) -> bool:
+    """Of two methods that are no better than one value everywhere, the winner shows nothing."""
+    return any(
+        outcome(table, name, "constant", claim.metric) in (BEATS, None) for name in (claim.method, claim.baseline)
+    )
+
+
 def judge(claim: Claim, metrics: Mapping[str, Mapping[str, Table]]) -> Judgement:
     """Real images decide, where the run has any."""
     comparison = claim.method, claim.baseline, claim.metric
@@ -59,11 +66,14 @@ def judge(claim: Claim, metrics: Mapping[str, Mapping[str, Table]]) -> Judgement
         f"{dataset} ({setting})": result
         for dataset, settings in metrics.items()
         for setting, table in settings.items()
-        if re.fullmatch(claim.settings, setting) and (result := outcome(table, *comparison))
+        if re.fullmatch(claim.settings, setting)
+        and _either_learnt(claim, table)
+        and (result := outcome(table, *comparison))
     }
     outcomes = {place: result for place, result in outcomes.items() if not place.startswith("rendered")} or outcomes
     if not outcomes:
-        return Judgement(claim.text, "untested", f"This run does not compare {claim.method} with {claim.baseline}.")
+        reason = f"This run does not compare {claim.method} with {claim.baseline}, or neither beats a constant."
+        return Judgement(claim.text, "untested", reason)
     wins, losses = (list(outcomes.values()).count(each) for each in (BEATS, LOSES))
     support = "yes" if 2 * wins > len(outcomes) and not losses else "partly" if wins > losses else "no"
     return Judgement(claim.text, support, _sentence(outcomes, *comparison))
