@@ -9,11 +9,30 @@ from torch import Tensor, nn
 from stereoforge.tensors import full_precision
 
 Network = TypeVar("Network", bound=nn.Module)
+FEW_ROWS = 20480  # the limit in PyTorch's `use_mkldnn`
+
+
+class Conv3d(nn.Conv3d):
+    """PyTorch judges a lone float32 volume's size without its width, and gives most a far slower kernel than oneDNN."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not _passed_over(x):
+            return super().forward(x)
+        if torch.is_grad_enabled():  # the backward pass chooses again, and only oneDNN's own layout sways it
+            return super().forward(x.to_mkldnn()).to_dense().contiguous(memory_format=torch.channels_last_3d)
+        padding: Any = self.padding
+        return torch.mkldnn_convolution(x, self.weight, self.bias, padding, self.stride, self.dilation, self.groups)
+
+
+def _passed_over(volume: Tensor) -> bool:
+    if torch.compiler.is_exporting() or torch.is_autocast_enabled("cpu") or not torch.backends.mkldnn.is_available():
+        return False
+    return volume.is_cpu and volume.dtype == torch.float32 and len(volume) == 1 and volume.shape[:4].numel() <= FEW_ROWS
 
 
 def conv(inputs: int, outputs: int, stride: int = 1, *, dims: int = 2, activate: bool = True) -> nn.Sequential:
     """A 3-wide convolution in 2 or 3 dimensions, with batch norm and ReLU."""
-    kind, norm = (nn.Conv2d, nn.BatchNorm2d) if dims == 2 else (nn.Conv3d, nn.BatchNorm3d)
+    kind, norm = (nn.Conv2d, nn.BatchNorm2d) if dims == 2 else (Conv3d, nn.BatchNorm3d)
     layers = [kind(inputs, outputs, 3, stride, 1, bias=False), norm(outputs)]
     return nn.Sequential(*layers, nn.ReLU(inplace=True)) if activate else nn.Sequential(*layers)
 
@@ -86,7 +105,7 @@ def _foldable(block: nn.Module) -> bool:
     first, norm, *_ = *block.children(), None, None
     return (
         type(block) is nn.Sequential
-        and type(first) in (nn.Conv2d, nn.Conv3d, nn.ConvTranspose3d, DilatedConv)
+        and type(first) in (nn.Conv2d, nn.Conv3d, nn.ConvTranspose3d, Conv3d, DilatedConv)
         and type(norm) in (nn.BatchNorm2d, nn.BatchNorm3d)
         and getattr(norm, "track_running_stats", False)
     )

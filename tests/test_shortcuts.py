@@ -1,5 +1,7 @@
 """What was rewritten for speed must equal the usual way of writing it, in value and in gradient."""
 
+from functools import partial
+
 import pytest
 import torch
 from hypothesis import given
@@ -14,9 +16,10 @@ from stereoforge.backbones.backbone import Backbone
 from stereoforge.generation.genstereo import GenStereo
 from stereoforge.generation.warping import warp_view
 from stereoforge.geometry.warp import backward_warp
-from stereoforge.layers import fold_norms
+from stereoforge.layers import Conv3d, fold_norms
 from stereoforge.settings.generation import GenStereoShape, Scratch
-from stereoforge.settings.matcher import BACKBONES, BackboneShape
+from stereoforge.settings.matcher import BACKBONES, BackboneShape, MatcherShape
+from stereoforge.stereo.matcher import Matcher
 from stereoforge.training.losses import photometric_error
 from stereoforge.unequal.gaps import pair_distances, sampled_distances
 
@@ -69,6 +72,28 @@ def test_psmnets_volume(height, width, cells):
 
 def test_psmnets_regression():
     assert_alike(psmnet.regress, plain.regress, torch.randn(2, 1, 6, 9, 21))
+
+
+@given(st.tuples(*[st.integers(1, 9)] * 3), st.integers(1, 20), st.sampled_from([1, 3]), st.integers(1, 2))
+def test_a_lone_volumes_convolution(size, channels, kernel, stride):
+    layer, volume = Conv3d(channels, 5, kernel, stride, kernel // 2), torch.randn(1, channels, *size)
+    usual = partial(nn.Conv3d.forward, layer)
+    assert_alike(lambda x, *_: layer(x), lambda x, *_: usual(x), volume, *layer.parameters())
+    with torch.no_grad():
+        torch.testing.assert_close(layer(volume), usual(volume), atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="there is no quicker kernel")
+@pytest.mark.parametrize("trains", [False, True])
+def test_one_pair_in_float32_avoids_the_slow_kernel(trains):
+    model, views = Matcher(MatcherShape(width=16, updates=1)), torch.rand(2, 1, 3, 64, 64)
+    with torch.profiler.profile(acc_events=True) as profile, torch.set_grad_enabled(trains):
+        belief = model(*views, 32).log_probability
+        if trains:
+            belief.sum().backward()
+    kernels = " ".join(event.key for event in profile.key_averages())
+    assert "mkldnn_convolution" in kernels
+    assert "slow_conv3d" not in kernels
 
 
 def test_rafts_lookup():

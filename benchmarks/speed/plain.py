@@ -56,6 +56,7 @@ USUAL = {
     "backbones.psmnet.concatenation_volume": concatenation_volume,
     "backbones.psmnet.regress": regress,
     "backbones.raft.look_up": look_up,
+    "layers.Conv3d.forward": torch.nn.Conv3d.forward,
     "training.multiview.backward_warp": backward_warp,
     "training.multiview.photometric_error": photometric_error,
     "unequal.descriptor.pair_distances": sampled_distances,

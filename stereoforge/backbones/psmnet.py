@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from stereoforge.backbones.common import Outputs, in_cells, resized, shifted, stage
-from stereoforge.layers import Residual, conv, enlarge
+from stereoforge.layers import Conv3d, Residual, conv, enlarge
 from stereoforge.stereo.volume import modulate
 from stereoforge.tensors import full_precision
 
@@ -46,7 +46,7 @@ class Hourglass(nn.Module):
         self.halve = nn.Sequential(conv(width, wide, 2, dims=3), conv(wide, wide, dims=3, activate=False))
         self.inner = nn.Sequential(conv(wide, wide, 2, dims=3), conv(wide, wide, dims=3), _up(wide, wide))
         self.restore = _up(wide, width)
-        self.head = nn.Sequential(conv(width, width, dims=3), nn.Conv3d(width, 1, 3, padding=1, bias=False))
+        self.head = nn.Sequential(conv(width, width, dims=3), Conv3d(width, 1, 3, padding=1, bias=False))
 
     def forward(self, volume: Tensor, first_down: Tensor | None, last_up: Tensor | float) -> list[Tensor]:
         """The change to the volume, and the half-size skips on the way down and up."""

@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from stereoforge.backbones.common import Block, Outputs, resized, shifted, stage
-from stereoforge.layers import conv, enlarge, zeroed
+from stereoforge.layers import Conv3d, conv, enlarge, zeroed
 from stereoforge.stereo.volume import expectation
 
 HALVINGS = 3
@@ -21,7 +21,7 @@ class StereoNet(nn.Module):
             stage(width, width, blocks),
             nn.Conv2d(width, width, 3, padding=1),
         )
-        self.filter = nn.Sequential(*(conv(width, width, dims=3) for _ in range(4)), nn.Conv3d(width, 1, 3, padding=1))
+        self.filter = nn.Sequential(*(conv(width, width, dims=3) for _ in range(4)), Conv3d(width, 1, 3, padding=1))
         self.refiners = nn.ModuleList(
             nn.Sequential(
                 conv(4, width),

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from stereoforge.layers import Residual, conv, zeroed
+from stereoforge.layers import Conv3d, Residual, conv, zeroed
 from stereoforge.stereo.volume import fold, unfold
 
 
@@ -24,9 +24,9 @@ class Hourglass(nn.Module):
             ]
         )
         self.gates = nn.ModuleList(nn.Conv2d(guide, own, 1) for guide, own in zip(guides, widths, strict=True))
-        self.widen = nn.ModuleList(nn.Conv3d(widths[level + 1], 8 * widths[level], 1) for level in range(2))
+        self.widen = nn.ModuleList(Conv3d(widths[level + 1], 8 * widths[level], 1) for level in range(2))
         self.merge = nn.ModuleList([conv(widths[0], widths[0], dims=3), Residual(widths[1], 3)])
-        self.head = zeroed(nn.Conv3d(width, 8, 3, padding=1))
+        self.head = zeroed(Conv3d(width, 8, 3, padding=1))
 
     def forward(self, fine: Tensor, coarse: Tensor, guides: list[Tensor]) -> Tensor:
         x = torch.cat([fold(fine), coarse], 1).contiguous(memory_format=torch.channels_last_3d)
