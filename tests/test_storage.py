@@ -118,6 +118,13 @@ def test_newer_formats_are_refused(tmp_path, scenes, monkeypatch):
             load()
 
 
+def test_models_and_shards_can_be_read_by_whoever_can_read_other_files(tmp_path, scenes):
+    write_shards(tmp_path, scenes[:1])
+    save_model(Matcher(MatcherShape(width=8, updates=1)), tmp_path / "model.safetensors", origin={})
+    (tmp_path / "usual").touch()
+    assert {path.stat().st_mode for path in tmp_path.iterdir()} == {(tmp_path / "usual").stat().st_mode}
+
+
 def test_a_failed_write_leaves_the_old_file(tmp_path):
     (tmp_path / "file").write_text("old")
     with pytest.raises(OSError, match="disk full"), replacing(tmp_path / "file") as partial:

@@ -31,7 +31,11 @@ def replacing(path: Path) -> Iterator[Path]:
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         with naming_a_full_disk(path):
+            partial.touch()
+            usual = partial.stat().st_mode
             yield partial
+            if partial.stat().st_mode != usual:  # safetensors swaps in a file that only its owner can read
+                partial.chmod(usual)
             partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
