@@ -54,6 +54,21 @@ def concurrently(work: Callable[[Item], Result], items: Iterable[Item], most: in
         torch.set_num_threads(cores)
 
 
+def in_background(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`map` in one other thread, where PyTorch keeps to one core: a second OpenMP team would stall the caller's."""
+    cores = torch.get_num_threads()
+
+    def on_one_core(item: Item) -> Result:
+        if torch.get_num_threads() > 1:
+            torch.set_num_threads(1)  # threads that have already used PyTorch keep their own number
+        return work(item)
+
+    try:
+        yield from in_threads(on_one_core, items, 1)
+    finally:
+        torch.set_num_threads(cores)
+
+
 def full_precision(like: Tensor) -> torch.autocast:
     return torch.autocast(like.device.type, enabled=False)
 

@@ -17,6 +17,7 @@ from stereoforge.generation.genstereo import GenStereo
 from stereoforge.generation.warping import warp_view
 from stereoforge.geometry.warp import backward_warp
 from stereoforge.layers import Conv3d, fold_norms
+from stereoforge.parallel import in_threads
 from stereoforge.settings.generation import GenStereoShape, Scratch
 from stereoforge.settings.matcher import BACKBONES, BackboneShape, MatcherShape
 from stereoforge.stereo.matcher import Matcher
@@ -130,3 +131,11 @@ def test_guided_sampling_equals_the_authors_procedure(monkeypatch, scenes):
     guided, unguided = (pipeline.paint(view, torch.manual_seed(0), guidance=each) for each in (GUIDANCE, 1))
     expected = as_the_authors(pipeline, view, 3, torch.manual_seed(0))
     assert (guided - expected).abs().max() < 1e-5 < 1e-4 < (unguided - expected).abs().max()
+
+
+def test_reading_ahead_takes_one_core_and_leaves_the_network_its_own(request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(2)
+    readers = tensors.in_background(lambda _: torch.get_num_threads(), range(3))
+    assert [(reader, torch.get_num_threads()) for reader in readers] == [(1, 2)] * 3
+    assert list(in_threads(lambda _: torch.get_num_threads(), range(1))) == [2]

@@ -27,7 +27,7 @@ from stereoforge.stereo.supervised import Supervised
 from stereoforge.synthesis.renderer import RenderedScenes
 from stereoforge.training.loop import train
 from stereoforge.unequal.restorer import Restoration, Restorer
-from stereoforge.upsampling.data import rgbd_corpus
+from stereoforge.upsampling.data import rgbd_corpus, sensor_corpus
 from stereoforge.upsampling.defects import ClassifierObjective, DefectClassifier
 from stereoforge.upsampling.objective import SsdNetObjective
 from stereoforge.upsampling.ssdnet import SsdNet
@@ -82,6 +82,11 @@ def ssdnet(data: Path) -> Course:
     )
 
 
+def simulated_sensor(data: Path) -> Course:
+    objective, _, training = ssdnet(data)
+    return objective, sensor_corpus(data, seed=0), training
+
+
 def _waiting(course: Callable[[Path], Course], data: Path) -> Report:
     """All that lies between one step's update and the next step's forward pass counts as waiting."""
     (objective, samples, training), starts, ends = course(data), list[float](), dict[int, float]()
@@ -108,7 +113,7 @@ def races(scratch: Path) -> Iterator[Race]:
     inputs.index_in_place(files, links := scratch / "links")
     index = Shards(links).index.assign(arrays="left,right,disparity")  # as the filter would find
     write_index(links, index)
-    for course in (supervised, dms, monocular, restorer, classifier, ssdnet):
+    for course in (supervised, dms, monocular, restorer, classifier, ssdnet, simulated_sensor):
         yield Race(f"training, {course.__name__}", {"from shards": call(_waiting, course, shards)}, STEPS, once=True)
     title = f"training, supervised, on PNG and PFM files of {inputs.titled(inputs.SMALL)}"
     yield Race(title, {"read in place": call(_waiting, supervised, links)}, STEPS, once=True)

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from torch.utils.data import DataLoader, Dataset
 
 from stereoforge.geometry.resize import crop, resize
-from stereoforge.parallel import in_threads, usable_cores
+from stereoforge.parallel import usable_cores
 from stereoforge.sample import Sample, Samples
 from stereoforge.settings.base import Training
-from stereoforge.tensors import Batch, collate
+from stereoforge.tensors import Batch, collate, in_background
 
 
 @lru_cache(maxsize=2)
@@ -67,7 +67,7 @@ class Batches(Dataset[Batch]):
     def ahead(self, steps: range, device: torch.device) -> Iterable[Batch]:
         """Read while the network works. A GPU needs processes to keep up, and only forking can hand them `samples`."""
         if device.type != "cuda" or sys.platform != "linux":
-            return in_threads(self.__getitem__, steps, 1)
+            return in_background(self.__getitem__, steps)
         workers = max(usable_cores() // torch.cuda.device_count() - 2, 1)
         return DataLoader(
             self, None, sampler=steps, num_workers=workers, pin_memory=True, multiprocessing_context="fork"
