@@ -106,7 +106,9 @@ def as_image(tensor: Tensor) -> Image:
 
 def pad_to_multiple(tensor: Tensor, multiple: int, value: float | None = None) -> Tensor:
     """Pad the bottom and the right, with the edge unless a `value` is given."""
-    padding = (0, -tensor.shape[-1] % multiple, 0, -tensor.shape[-2] % multiple)
+    # Not `-side % multiple`: the ONNX exporter could then not tell that the padded sides halve evenly.
+    down, across = ((side + multiple - 1) // multiple * multiple - side for side in tensor.shape[-2:])
+    padding = (0, across, 0, down)
     if not any(padding):
         return tensor
     return torch.nn.functional.pad(tensor, padding, "replicate" if value is None else "constant", value)
