@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -10,6 +11,17 @@ from stereoforge.synthesis.renderer import RenderedScenes
 
 settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
+
+
+def pytest_collection_modifyitems(items):
+    """That file takes as long as all the others, so it must not start late."""
+    items.sort(key=lambda item: item.path.name != "test_pipeline.py")
+
+
+def pytest_collection_finish():
+    """Or every search for garbage goes through all that the tests have imported."""
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 @pytest.fixture(autouse=True)

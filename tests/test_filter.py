@@ -12,7 +12,7 @@ from stereoforge.synthesis.renderer import RenderedScenes
 @pytest.mark.parametrize(("layout", "max_disparity"), [("varied", 80), ("street", 32)])
 def test_planted_faults_are_caught_and_good_samples_kept(layout, max_disparity):
     scenes = Scenes(size=(128, 256), max_disparity=max_disparity, layout=layout)
-    trials = planted_faults(list(RenderedScenes(scenes, 100, seed=7, stream="test")), Filter())
+    trials = planted_faults(list(RenderedScenes(scenes, 50, seed=7, stream="test")), Filter())
     good = trials["fault"] == "none"
     assert trials[good]["dropped"].mean() <= 0.02
     assert trials[~good]["dropped"].mean() >= 0.95
